@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: strict mode, the top of the checkout as working directory, helpers.
+
+set -euo pipefail
+caller_dir=$PWD
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+export PG_CONFIG=${PG_CONFIG:-pg_config}
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Resolve a path as the caller meant it, before we changed directory.
+absolute() {
+    (cd "$caller_dir" && realpath -ms -- "$1")
+}
+
+# Print the folder of the conda-forge environment NAME, creating it from PACKAGE... if need be.
+conda_environment() {
+    local dir=${XDG_CACHE_HOME:-$HOME/.cache}/ensemble/$1
+    shift
+    if [[ $(cat "$dir/.packages" 2>/dev/null) != "$*" ]]; then
+        have micromamba || die "micromamba is needed to install these from conda-forge: $*"
+        rm -rf "$dir"
+        micromamba create -qy -p "$dir" --override-channels -c conda-forge "$@" >&2 || exit
+        echo "$*" >"$dir/.packages"
+    fi
+    echo "$dir"
+}
+
+# Point the PG* variables at a new server that has the extension and goes when this script ends.
+use_throwaway_server() {
+    local exports
+    server_dir=$(mktemp -d "${TMPDIR:-/tmp}/ensemble.XXXXXX")
+    trap 'test/scripts/server stop "$server_dir"' EXIT
+    test/scripts/server install "$server_dir"
+    exports=$(test/scripts/server start "$server_dir")
+    eval "$exports"
+}
