@@ -1,0 +1,63 @@
+PG_CONFIG ?= pg_config
+
+# These install what is missing, so they must work before PostgreSQL is there.
+SETUP_GOALS = demo test bench lint
+.PHONY: $(SETUP_GOALS) unit
+
+ifneq ($(filter-out $(SETUP_GOALS),$(or $(MAKECMDGOALS),all)),)
+
+EXTENSION = ensemble
+MODULE_big = ensemble
+DATA = $(wildcard sql/ensemble--*.sql)
+REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
+REGRESS_OPTS = --load-extension=ensemble --encoding=UTF8 --no-locale
+
+SOURCES = $(sort $(wildcard src/*/*.c src/*/*/*.c))
+OBJS = $(SOURCES:.c=.o)
+ENGINE_OBJS = $(filter-out src/pg/%,$(OBJS))
+ENGINE_LIBS = -lutf8proc -lm -pthread
+UNIT_TESTS = $(patsubst test/unit/%.c,build/%,$(wildcard test/unit/test_*.c))
+
+# No contraction and no fast math: every instruction set must round alike.
+PG_CFLAGS = -std=gnu11 -O3 -pthread -fvisibility=hidden -ffp-contract=off -fno-math-errno \
+	-fno-trapping-math -MMD -Wextra -Wno-declaration-after-statement -Wno-unused-parameter \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+PG_CPPFLAGS = -Isrc
+SHLIB_LINK = $(ENGINE_LIBS)
+EXTRA_CLEAN = build $(OBJS:.o=.d)
+
+# Bitcode for JIT would be built without the flags above.
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
+src/kernel/avx2.o: CFLAGS += -mavx2 -mfma -mbmi2
+src/kernel/avx512.o: CFLAGS += -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mfma -mbmi2
+endif
+
+-include $(OBJS:.o=.d)
+
+build/%: test/unit/%.c test/unit/support.c test/unit/support.h $(ENGINE_OBJS)
+	@mkdir -p build
+	$(CC) $(CFLAGS) $(CPPFLAGS) -o $@ $(filter-out %.h,$^) $(LDFLAGS) -lcmocka $(ENGINE_LIBS)
+
+unit: $(UNIT_TESTS)
+	@set -e; for program in $^; do $$program; done
+
+endif
+
+export PG_CONFIG
+
+demo:
+	@test/scripts/demo
+
+test:
+	@test/scripts/run-tests
+
+bench:
+	@BENCH_DATA='$(if $(filter command line,$(origin DATA)),$(DATA))' test/scripts/bench
+
+lint:
+	@test/scripts/lint

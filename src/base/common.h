@@ -1,0 +1,36 @@
+/* What every file of the engine needs, and the limits that the docs state. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "ensemble needs a little-endian machine"
+#endif
+
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+#define CLAMP(x, low, high) MIN(MAX(x, low), high)
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define DIVIDE_UP(n, step) (((n) + (step)-1) / (step))
+#define ROUND_UP(n, step) (DIVIDE_UP(n, step) * (step))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define PRINTF_LIKE(position) __attribute__((format(__printf__, position, (position) + 1)))
+
+enum {
+    MAX_CLASSES = 1000,
+    MAX_INPUT_FEATURES = 20000,
+    MAX_FEATURES = 32767, /* with those that ensembles derive; a tree node has 15 bits for one */
+    MAX_ROWS = 500000000,
+    MAX_MEMBERS = 256,
+    MAX_RECIPE_BYTES = 65536,
+    MAX_RECIPE_DEPTH = 8,
+    MAX_MODEL_BYTES = 480 * 1024 * 1024,
+};

@@ -1,0 +1,30 @@
+/* Every algorithm, built on the primitives of the file that includes this one. */
+#pragma once
+
+#include "kernel/algebra.h"
+#include "kernel/elementwise.h"
+#include "kernel/splits.h"
+#include "kernel/traversal.h"
+
+const Kernels KERNELS = {
+    .name = KERNELS_NAME,
+    .multiply = multiply,
+    .dot = dot,
+    .sum = sum,
+    .add_scaled = add_scaled,
+    .exp = exp_in_place,
+    .log = log_in_place,
+    .adam = adam,
+    .add_distances = add_distances,
+    .scan_histogram = scan_histogram,
+    .scan_rows = scan_rows,
+    .bin_column = bin_column,
+    .bin_row = bin_row,
+    .walk = walk_trees,
+    .merge_bits = merge_bits,
+#ifdef BYTE_LANES
+    .sweep = sweep_trees,
+    .sweep_lanes = BYTE_LANES,
+    .shuffle_reach = SHUFFLE_REACH,
+#endif
+};

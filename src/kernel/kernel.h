@@ -1,0 +1,151 @@
+/*
+ * The hot loops, compiled once for each instruction set.
+ *
+ * All sets give the same bits: sums keep SUM_LANES lanes whatever the register width, only
+ * multiply() fuses, and exp and log are our own. No pointer needs to be aligned.
+ */
+#pragma once
+
+#include "base/common.h"
+
+enum {
+    SUM_LANES = 16,
+    MAX_BINS = 256,
+    CUT_GROUP = 16,
+    SMALL_NODE_ROWS = 48,
+    SWEEP_TREES = 64,
+    SWEEP_MAX_STEPS = 127,
+    SWEEP_MAX_SLOTS = 256,
+};
+
+/* c = a b, or c += a b. a is m by k with any strides, and n is a multiple of SUM_LANES. */
+typedef struct Product {
+    int m, n, k;
+    const float *a;
+    size_t a_row, a_column;
+    const float *b;
+    size_t b_row;
+    float *c;
+    size_t c_row;
+    bool accumulate;
+} Product;
+
+typedef struct AdamStep {
+    float rate, beta1, beta2, epsilon;
+    float l2;          /* adds l2 * weight to the gradient */
+    float average_mix; /* how far the running average of the weights moves */
+} AdamStep;
+
+/* A gradient sum in the high half and a hessian sum in the low, so that one add serves both. */
+typedef int64_t Packed;
+
+static inline Packed pack(int32_t gradient, int32_t hessian)
+{
+    return (Packed)((uint64_t)gradient << 32) + hessian;
+}
+
+static inline int32_t gradient_of(Packed packed)
+{
+    return (int32_t)(packed >> 32);
+}
+
+static inline int32_t hessian_of(Packed packed)
+{
+    return (int32_t)packed;
+}
+
+/* What a split must satisfy, in the units of Packed. */
+typedef struct SplitRule {
+    Packed total;
+    int32_t min_hessian; /* on each side; at least 1 */
+    float l2;
+} SplitRule;
+
+/* The left side ends at `last`. The gain is negative if no split satisfies the rule. */
+typedef struct Cut {
+    float gain;
+    int last;
+} Cut;
+
+/* Numeric features to bin. A table is the last cut of each group, then the cuts, padded with inf. */
+typedef struct BinPlan {
+    int count;
+    const int *features;
+    const float *const *tables;
+} BinPlan;
+
+/*
+ * Small trees, a byte lane each. Step j of a block holds the jth split of its trees, parents first:
+ * the node's number, its slot in the row, and its threshold. Its children are 2j+1 and 2j+2.
+ */
+typedef struct SweepStep {
+    uint8_t node[SWEEP_TREES], slot[SWEEP_TREES], threshold[SWEEP_TREES];
+} SweepStep;
+
+typedef struct Sweep {
+    int n_blocks, n_steps, n_slots;
+    SweepStep *steps; /* block by block */
+} Sweep;
+
+/*
+ * A node of a deep tree. A split holds the distance to its two adjacent children, its feature, and
+ * the offset of the set of bins that go right. A leaf holds its value above 32 zero bits.
+ */
+typedef uint64_t WalkNode;
+enum { WALK_DISTANCE_BITS = 22, WALK_FEATURE_BITS = 15, WALK_SET_BITS = 27 };
+
+typedef struct Walk {
+    int n_trees;
+    WalkNode *nodes;
+    uint32_t *roots;
+    uint8_t *sets;    /* with 8 readable bytes past the end */
+    uint64_t *active; /* room for n_trees */
+} Walk;
+
+typedef struct Kernels {
+    const char *name;
+
+    void (*multiply)(const Product *product);
+    double (*dot)(const float *a, const float *b, size_t count);
+    double (*sum)(const float *values, size_t count);
+    void (*add_scaled)(float *sum, float scale, const float *values, size_t count);
+    void (*exp)(float *values, size_t count);
+    void (*log)(float *values, size_t count); /* of normal positive numbers */
+    void (*adam)(const AdamStep *step, const float *gradient, float *weights, float *mean,
+                 float *variance, float *average, size_t count);
+
+    /* Adds the squared distances from a point to `count` others, which are stored by dimension. */
+    void (*add_distances)(const float *point, int n_dimensions, const float *others, size_t stride,
+                          int count, float *distances);
+
+    /* The best cut of a histogram, with `left` on the left of every cut. */
+    Cut (*scan_histogram)(const SplitRule *rule, const Packed *histogram, int n_bins, Packed left);
+
+    /* The same without a histogram. The arrays are SMALL_NODE_ROWS long. */
+    Cut (*scan_rows)(const SplitRule *rule, const int32_t *bins, const int32_t *gradients,
+                     const int32_t *hessians, int n_rows);
+
+    void (*bin_column)(const float *table, const float *values, int count, uint8_t *bins);
+    void (*bin_row)(const BinPlan *plan, const float *values, uint8_t *bins);
+
+    /* `active` holds one entry for each tree; this gives each tree's leaf. */
+    void (*walk)(const Walk *walk, const uint8_t *bins, uint32_t *leaves);
+
+    /*
+     * Gives the node that each tree ends at. `forced`, if not NULL, has a word for each step whose
+     * bits send lanes right. The row is SWEEP_MAX_SLOTS long. NULL without a byte shuffle.
+     */
+    void (*sweep)(const Sweep *sweep, const uint8_t *row, const uint64_t *forced, uint8_t *ends);
+    int sweep_lanes;
+    int shuffle_reach; /* the slots that one shuffle can fetch from */
+
+    void (*merge_bits)(uint64_t *into, const uint64_t *bits, size_t count);
+} Kernels;
+
+typedef enum { SIMD_AUTO, SIMD_AVX512, SIMD_AVX2, SIMD_PORTABLE } Simd;
+
+/* NULL if this CPU lacks the instructions. */
+const Kernels *kernels_for(Simd simd);
+
+/* Those in use. It changes only between calls. */
+extern const Kernels *kernels;

@@ -1,0 +1,121 @@
+/* Binning values, and taking a binned row through many trees. */
+#pragma once
+
+/* NaN is below no cut and gets bin 0. */
+ALWAYS_INLINE uint8_t bin_of(const float *table, float value)
+{
+    int skipped = count_below(table, value) * CUT_GROUP;
+
+    return (uint8_t)(skipped + count_below(table + CUT_GROUP + skipped, value) + !isnan(value));
+}
+
+static void bin_column(const float *table, const float *values, int count, uint8_t *restrict bins)
+{
+    for (int i = 0; i < count; i++)
+        bins[i] = bin_of(table, values[i]);
+}
+
+static void bin_row(const BinPlan *plan, const float *values, uint8_t *restrict bins)
+{
+    for (int i = 0; i < plan->count; i++)
+        bins[plan->features[i]] = bin_of(plan->tables[i], values[plan->features[i]]);
+}
+
+/* All trees take a step in turn, without a branch, so that their cache misses overlap. */
+static void walk_trees(const Walk *walk, const uint8_t *bins, uint32_t *restrict leaves)
+{
+    const WalkNode *nodes = walk->nodes;
+    const uint8_t *sets = walk->sets;
+    uint64_t *restrict active = walk->active; /* a tree's number above its current node */
+    size_t n_active = walk->n_trees;
+
+    for (size_t tree = 0; tree < n_active; tree++)
+        active[tree] = tree << 32 | walk->roots[tree];
+    while (n_active > 0) {
+        size_t kept = 0;
+
+        for (size_t i = 0; i < n_active; i++) {
+            uint64_t place = active[i];
+            WalkNode node = nodes[(uint32_t)place];
+            uint64_t is_split = (uint32_t)node != 0, word;
+
+            leaves[place >> 32] = (uint32_t)(node >> 32);
+            node &= -is_split;
+
+            size_t bin = bins[node >> WALK_DISTANCE_BITS & ((1 << WALK_FEATURE_BITS) - 1)];
+
+            memcpy(&word, sets + (node >> (64 - WALK_SET_BITS)) + bin / 64 * 8, sizeof word);
+            active[kept] = place + (node & ((1 << WALK_DISTANCE_BITS) - 1)) + (word >> bin % 64 & 1);
+            kept += is_split;
+        }
+        n_active = kept;
+    }
+}
+
+#ifdef BYTE_LANES
+
+enum { VECTORS_IN_FLIGHT = 4, VECTORS_A_BLOCK = SWEEP_TREES / BYTE_LANES };
+
+/* Sweeps what it can, that many vectors at once, and returns the first block left. */
+ALWAYS_INLINE int sweep_blocks(const Sweep *sweep, const uint8_t *row, int n_shuffles,
+                               const uint64_t *forced, uint8_t *ends, int block, int n_vectors)
+{
+    const int n_steps = sweep->n_steps, stride = n_vectors / VECTORS_A_BLOCK;
+
+    for (; stride > 0 && block + stride <= sweep->n_blocks; block += stride) {
+        Lanes current[VECTORS_IN_FLIGHT] = {0}, left = (Lanes){0} + 1;
+
+        for (int j = 0; j < n_steps; j++, left += 2) {
+#pragma GCC unroll 4
+            for (int v = 0; v < n_vectors; v++) {
+                size_t at = (size_t)(block + v / VECTORS_A_BLOCK) * n_steps + j;
+                int lane = v % VECTORS_A_BLOCK * BYTE_LANES;
+                const SweepStep *step = &sweep->steps[at];
+
+                current[v] = lanes_step(current[v], load_lanes(step->node + lane),
+                                        lanes_fetch(row, n_shuffles, load_lanes(step->slot + lane)),
+                                        load_lanes(step->threshold + lane),
+                                        forced ? forced[at] >> lane : 0, left, left + 1);
+            }
+        }
+        for (int v = 0; v < n_vectors; v++)
+            memcpy(ends + block * SWEEP_TREES + v * BYTE_LANES, &current[v], BYTE_LANES);
+    }
+    return block;
+}
+
+ALWAYS_INLINE void sweep_all(const Sweep *sweep, const uint8_t *row, int n_shuffles,
+                             const uint64_t *forced, uint8_t *ends)
+{
+    int block = sweep_blocks(sweep, row, n_shuffles, forced, ends, 0, VECTORS_IN_FLIGHT);
+
+    block = sweep_blocks(sweep, row, n_shuffles, forced, ends, block, 2);
+    sweep_blocks(sweep, row, n_shuffles, forced, ends, block, 1);
+}
+
+/* The cases look alike, but each gets a loop of its own with the constants folded in. */
+ALWAYS_INLINE void sweep_by_width(const Sweep *sweep, const uint8_t *row, const uint64_t *forced,
+                                  uint8_t *ends)
+{
+    int n_shuffles = DIVIDE_UP(sweep->n_slots, SHUFFLE_REACH);
+
+    if (n_shuffles <= 1)
+        sweep_all(sweep, row, 1, forced, ends);
+    else if (n_shuffles == 2)
+        sweep_all(sweep, row, 2, forced, ends);
+    else if (n_shuffles <= 4)
+        sweep_all(sweep, row, 4, forced, ends);
+    else
+        sweep_all(sweep, row, n_shuffles, forced, ends);
+}
+
+static void sweep_trees(const Sweep *sweep, const uint8_t *row, const uint64_t *forced,
+                        uint8_t *ends)
+{
+    if (forced)
+        sweep_by_width(sweep, row, forced, ends);
+    else
+        sweep_by_width(sweep, row, NULL, ends);
+}
+
+#endif
