@@ -86,6 +86,8 @@ def scikit_learn(recipe: Recipe, data: Dataset, m: encode.Matrices, threads: int
     """Also oneDAL, which replaces these classes when it patches scikit-learn."""
     model = SCIKIT_LEARN[recipe.learner][data.regression](**recipe.parameters)
     wanted = {"n_jobs": threads, "random_state": 0, "cache_size": 1000, "probability": True}
+    if recipe.learner == "logistic_regression":
+        del wanted["n_jobs"]  # it would only start idle processes; the solver has its own threads
     model.set_params(**{name: wanted[name] for name in wanted.keys() & model.get_params().keys()})
 
     if data.regression and recipe.learner in ("linear_svm", "svm", "mlp"):

@@ -44,7 +44,7 @@ def run_here(job: str, peer: str, data: Dataset, threads: int, *extra: Any) -> R
 
     result = attempt(threads)
     # Threads can cost a short job more than they gain, so the peer may leave them unused.
-    return min(result, attempt(1)) if threads > 1 and result.seconds < 1 else result
+    return min(result, attempt(1)) if threads > 1 and result.seconds < 2 else result
 
 
 def run_in_onedal(*arguments: Any) -> Result:
