@@ -21,7 +21,7 @@ UNIT_TESTS = $(patsubst test/unit/%.c,build/%,$(wildcard test/unit/test_*.c))
 # No contraction and no fast math: every instruction set must round alike.
 PG_CFLAGS = -std=gnu11 -O3 -pthread -fvisibility=hidden -ffp-contract=off -fno-math-errno \
 	-fno-trapping-math -MMD -Wextra -Wno-declaration-after-statement -Wno-unused-parameter \
-	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+	-Wno-missing-field-initializers -Wno-sign-compare $(if $(WERROR),-Werror)
 PG_CPPFLAGS = -Isrc
 SHLIB_LINK = $(ENGINE_LIBS)
 EXTRA_CLEAN = build $(OBJS:.o=.d)

@@ -81,6 +81,32 @@ float *get_floats(Reader *reader, size_t count)
     return values;
 }
 
+double *get_doubles(Reader *reader, size_t count)
+{
+    double *values = NEW(reader->arena, double, count);
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = get_double(reader);
+    return values;
+}
+
+void put_matrix(Bytes *bytes, const float *matrix, size_t n_rows, size_t n_columns, size_t stride)
+{
+    for (size_t row = 0; row < n_rows; row++)
+        PUT_ARRAY(bytes, matrix + row * stride, n_columns);
+}
+
+float *get_matrix(Reader *reader, size_t n_rows, size_t n_columns, size_t stride)
+{
+    float *packed = get_floats(reader, n_rows * n_columns);
+    float *matrix = NEW_ZEROED(reader->arena, float, n_rows *stride);
+
+    for (size_t row = 0; row < n_rows; row++)
+        memcpy(matrix + row * stride, packed + row * n_columns, n_columns * sizeof(float));
+    arena_release(reader->arena, packed);
+    return matrix;
+}
+
 char *get_string(Reader *reader)
 {
     int length = get_count(reader, 0, INT32_MAX);

@@ -65,8 +65,13 @@ static inline void *get_into(Reader *reader, void *value, size_t size)
 /* These refuse numbers that are out of range or not finite, and text that is not UTF-8. */
 int get_int(Reader *reader, int low, int high);
 double get_double(Reader *reader);
+double *get_doubles(Reader *reader, size_t count);
 float *get_floats(Reader *reader, size_t count);
 char *get_string(Reader *reader);
+
+/* A matrix whose rows are stored end to end, and held `stride` apart with zeros between. */
+void put_matrix(Bytes *bytes, const float *matrix, size_t n_rows, size_t n_columns, size_t stride);
+float *get_matrix(Reader *reader, size_t n_rows, size_t n_columns, size_t stride);
 
 /* A count of items, each of which takes at least a byte of what is left. */
 int get_count(Reader *reader, int low, int high);

@@ -13,8 +13,7 @@ double stable_exp(double x)
     double r = x - k * LN2_HIGH - k * LN2_LOW, r2 = r * r, r4 = r2 * r2;
     double low = (1 + r) + r2 * (1.0 / 2 + r * (1.0 / 6));
     double middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
-    double high =
-        (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800 + r * (1.0 / 39916800));
+    double high = (1.0 / 40320 + r * (1.0 / 362880)) + r2 * (1.0 / 3628800 + r * (1.0 / 39916800));
     uint64_t bits;
     double power_of_two;
 
@@ -59,4 +58,15 @@ int argmax(const double *values, int count)
     for (int i = 1; i < count; i++)
         best = values[i] > values[best] ? i : best;
     return best;
+}
+
+double mean_of_defined(const double *values, int count)
+{
+    double sum = 0, n_defined = 0;
+
+    for (int i = 0; i < count; i++) {
+        sum += isnan(values[i]) ? 0 : values[i];
+        n_defined += !isnan(values[i]);
+    }
+    return sum / n_defined;
 }

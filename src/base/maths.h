@@ -18,3 +18,6 @@ void softmax(double *scores, int count);
 
 /* The first of the largest. */
 int argmax(const double *values, int count);
+
+/* Of those that are not NaN. */
+double mean_of_defined(const double *values, int count);

@@ -81,7 +81,8 @@ static void encode_texts(void *context, int chunk)
     const ColumnBuild *job = context;
     const Strings *strings = &job->raw->strings;
     int64_t n_texts = strings_count(strings) + 1;
-    int first = (int)(n_texts * chunk / TEXT_CHUNKS), end = (int)(n_texts * (chunk + 1) / TEXT_CHUNKS);
+    int first = (int)(n_texts * chunk / TEXT_CHUNKS),
+        end = (int)(n_texts * (chunk + 1) / TEXT_CHUNKS);
     Arena *scratch = arena_child(job->raw->arena);
     TermCounter counter = term_counter_new(scratch, job->column);
     Bytes ids = {job->build->arena}, weights = {job->build->arena};
@@ -213,97 +214,8 @@ Dataset *dataset_build(Arena *arena, Table *table, uint64_t seed)
     return data;
 }
 
-typedef struct Binning {
-    Arena *arena;
-    Feature *features;
-    const int *rows;
-    int n_rows, n_total;
-} Binning;
-
-static void bin_feature(void *context, int index)
-{
-    const Binning *job = context;
-
-    if (job->features[index].kind != FEATURE_TERMS)
-        feature_bin(job->arena, &job->features[index], job->rows, job->n_rows, job->n_total);
-}
-
 void dataset_bin(Arena *arena, Dataset *data)
 {
-    Binning job = {arena, data->schema.features, NULL, data->n_rows, data->n_rows};
-
-    parallel_for(data->schema.n_features, bin_feature, &job);
-}
-
-static bool feature_varies(const Feature *feature, int n_rows)
-{
-    if (feature->kind == FEATURE_TERMS)
-        return feature->n_levels > 0;
-
-    float first = feature->values[0];
-
-    for (int row = 1; row < n_rows; row++)
-        if (isnan(first) ? !isnan(feature->values[row]) : feature->values[row] != first)
-            return true;
-    return false;
-}
-
-View dataset_view(Arena *arena, const Dataset *data)
-{
-    const Schema *schema = &data->schema;
-    int *slots = NEW(arena, int, schema->n_features);
-    View view = {data, data->n_rows, new_sequence(arena, data->n_rows), .slots = slots};
-
-    view.space = space_extend(arena, (Space){0}, schema->features, schema->n_features);
-    for (int slot = 0; slot < schema->n_features; slot++)
-        if (feature_varies(&schema->features[slot], data->n_rows))
-            slots[view.n_features++] = slot;
-    return view;
-}
-
-View view_extend(Arena *arena, const View *view, Feature *added, int n_added, bool needs_bins)
-{
-    View wider = *view;
-    int *slots = NEW(arena, int, view->n_features + n_added);
-    Binning job = {arena, added, view->rows, view->n_rows, view->data->n_rows};
-
-    wider.space = space_extend(arena, view->space, added, n_added);
-    wider.n_features += n_added;
-    wider.slots = slots;
-    wider.n_members = 0;
-    for (int i = 0; i < wider.n_features; i++)
-        slots[i] = i < view->n_features ? view->slots[i] : view->space.count + i - view->n_features;
-    if (needs_bins)
-        parallel_for(n_added, bin_feature, &job);
-    return wider;
-}
-
-double view_weight(const View *view, double *sums)
-{
-    const Dataset *data = view->data;
-    double total = 0;
-
-    for (int k = 0; sums && k < view_label(view)->n_classes; k++)
-        sums[k] = 0;
-    for (int i = 0; i < view->n_rows; i++) {
-        total += data->weights[view->rows[i]];
-        if (sums && data->classes)
-            sums[data->classes[view->rows[i]]] += data->weights[view->rows[i]];
-    }
-    return total;
-}
-
-Moments view_label_moments(const View *view)
-{
-    const Dataset *data = view->data;
-    double total = view_weight(view, NULL), sum = 0, squares = 0;
-
-    for (int i = 0; i < view->n_rows; i++)
-        sum += data->weights[view->rows[i]] * data->values[view->rows[i]];
-    for (int i = 0; i < view->n_rows; i++) {
-        double gap = data->values[view->rows[i]] - sum / total;
-
-        squares += data->weights[view->rows[i]] * gap * gap;
-    }
-    return (Moments){sum / total, MAX(sqrt(squares / total), 1e-20)};
+    features_bin(arena, data->schema.features, data->schema.n_features, NULL, data->n_rows,
+                 data->n_rows);
 }

@@ -24,7 +24,8 @@ typedef struct View {
     Space space;
     int n_features;
     const int *slots;
-    int n_members; /* for a meta-model: the last features are its members' scores, one after another */
+    int n_members; /* for a meta-model: the last features are its members' scores, one after another
+                    */
 } View;
 
 /* Frees the table's columns as it goes. */
@@ -49,6 +50,9 @@ static inline const Feature *view_feature(const View *view, int index)
 /* Appends derived features, which it bins if asked. */
 View view_extend(Arena *arena, const View *view, Feature *added, int n_added, bool needs_bins);
 
+/* About that many of its rows, with every class among them. */
+View view_sample(Arena *arena, const View *view, int n_rows);
+
 /* Sums the weights of each class into `sums`, if given, and returns the total. */
 double view_weight(const View *view, double *sums);
 
@@ -56,5 +60,5 @@ typedef struct Moments {
     double mean, deviation;
 } Moments;
 
-/* Of a regression label. The deviation is never zero. */
+/* The deviation is never zero. Classes give 0 and 1, which change nothing. */
 Moments view_label_moments(const View *view);

@@ -1,6 +1,6 @@
 #include "data/feature.h"
 
-#include "base/error.h"
+#include "base/pool.h"
 #include "base/sort.h"
 #include "kernel/kernel.h"
 
@@ -17,7 +17,8 @@ Space space_extend(Arena *arena, Space space, const Feature *added, int n_added)
     Space wider = {space.count + n_added, NEW(arena, const Feature *, space.count + n_added)};
 
     for (int slot = 0; slot < wider.count; slot++)
-        wider.features[slot] = slot < space.count ? space.features[slot] : &added[slot - space.count];
+        wider.features[slot] =
+            slot < space.count ? space.features[slot] : &added[slot - space.count];
     return wider;
 }
 
@@ -101,7 +102,7 @@ static int choose_cuts(const uint64_t *sorted, int count, float *cuts)
     return n_cuts;
 }
 
-void feature_bin(Arena *arena, Feature *feature, const int *rows, int n_rows, int n_total)
+static void feature_bin(Arena *arena, Feature *feature, const int *rows, int n_rows, int n_total)
 {
     feature->bins = NEW(arena, uint8_t, n_total);
     if (feature->kind == FEATURE_CATEGORY) {
@@ -131,6 +132,27 @@ void feature_bin(Arena *arena, Feature *feature, const int *rows, int n_rows, in
     set_cuts(arena, feature, cuts, choose_cuts(keys, count, cuts));
     arena_release(arena, keys);
     kernels->bin_column(feature->cut_table, feature->values, n_total, feature->bins);
+}
+
+typedef struct Binning {
+    Arena *arena;
+    Feature *features;
+    const int *rows;
+    int n_rows, n_total;
+} Binning;
+
+static void bin_feature(void *context, int index)
+{
+    const Binning *job = context;
+
+    if (job->features[index].kind != FEATURE_TERMS)
+        feature_bin(job->arena, &job->features[index], job->rows, job->n_rows, job->n_total);
+}
+
+void features_bin(Arena *arena, Feature *features, int count, const int *rows, int n_rows,
+                  int n_total)
+{
+    parallel_for(count, bin_feature, &(Binning){arena, features, rows, n_rows, n_total});
 }
 
 void feature_write_cuts(const Feature *feature, Bytes *out)

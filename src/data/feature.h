@@ -22,7 +22,7 @@ typedef struct Terms {
 typedef struct Feature {
     FeatureKind kind;
     int n_levels;
-    bool is_prose;
+    bool is_prose; /* its terms make a vector of length 1 */
     int n_cuts;
     float *cut_table; /* see BinPlan; NULL if no tree needs it */
 
@@ -52,7 +52,8 @@ Space space_extend(Arena *arena, Space space, const Feature *added, int n_added)
 Feature *features_new(Arena *arena, int count, int n_rows);
 
 /* Chooses cuts from those rows (NULL for the first n_rows), and bins all n_total. */
-void feature_bin(Arena *arena, Feature *feature, const int *rows, int n_rows, int n_total);
+void features_bin(Arena *arena, Feature *features, int count, const int *rows, int n_rows,
+                  int n_total);
 
 void feature_write_cuts(const Feature *feature, Bytes *out);
 void feature_read_cuts(Feature *feature, Reader *reader);

@@ -54,7 +54,7 @@ Outcomes outcomes_of_view(Arena *arena, const View *view, const double *predicti
     const Dataset *data = view->data;
     const Label *label = view_label(view);
     size_t width = label_n_outputs(label);
-    double *gathered = NEW(arena, double, view->n_rows * width);
+    double *gathered = NEW(arena, double, view->n_rows *width);
     double *truths = NEW(arena, double, view->n_rows), *weights = NEW(arena, double, view->n_rows);
 
     for (int i = 0; i < view->n_rows; i++) {
@@ -132,17 +132,6 @@ void metric_by_class(Arena *arena, Metric metric, const Outcomes *outcomes, doub
     for (int k = 0; k < outcomes->label->n_classes; k++)
         values[k] = metric <= METRIC_F1 ? score_of_tally(metric, tallies[k])
                                         : score_ranking(arena, metric, outcomes, k);
-}
-
-static double mean_of_defined(const double *values, int count)
-{
-    double sum = 0, n_defined = 0;
-
-    for (int i = 0; i < count; i++) {
-        sum += isnan(values[i]) ? 0 : values[i];
-        n_defined += !isnan(values[i]);
-    }
-    return sum / n_defined;
 }
 
 static double score_over_classes(Arena *arena, Metric metric, const Outcomes *outcomes)

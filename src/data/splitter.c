@@ -59,7 +59,8 @@ static View rows_on_side(Arena *arena, const View *view, const uint8_t *sides, S
 
 static void add_split(Arena *arena, const View *view, const uint8_t *sides, Splits *splits)
 {
-    Split split = {rows_on_side(arena, view, sides, TRAIN), rows_on_side(arena, view, sides, VALID)};
+    Split split = {rows_on_side(arena, view, sides, TRAIN),
+                   rows_on_side(arena, view, sides, VALID)};
 
     check_cancel();
     if (split.train.n_rows > 0 && split.valid.n_rows > 0)
@@ -70,14 +71,15 @@ static void add_split(Arena *arena, const View *view, const uint8_t *sides, Spli
 static int *deal_folds(Arena *arena, const Units *units, int n_classes, int n_folds)
 {
     int *folds = NEW(arena, int, units->count), *totals = NEW_ZEROED(arena, int, n_folds);
-    int *by_class = NEW_ZEROED(arena, int, n_classes * n_folds);
+    int *by_class = NEW_ZEROED(arena, int, n_classes *n_folds);
 
     for (int i = 0; i < units->count; i++) {
         int unit = units->order[i], best = 0;
         int *held = by_class + units->classes[unit] * n_folds;
 
         for (int fold = 1; fold < n_folds; fold++)
-            if (held[fold] < held[best] || (held[fold] == held[best] && totals[fold] < totals[best]))
+            if (held[fold] < held[best] ||
+                (held[fold] == held[best] && totals[fold] < totals[best]))
                 best = fold;
         folds[unit] = best;
         held[best] += units->sizes[unit];
@@ -168,7 +170,8 @@ static Splits split(Arena *arena, const View *view, int count, double fraction, 
 
     if (view->data->times) {
         const double *times = sorted_times(scratch, view);
-        double start = time_at(times, view->n_rows, fraction > 0 ? 1 - fraction : 1.0 / (count + 1));
+        double start =
+            time_at(times, view->n_rows, fraction > 0 ? 1 - fraction : 1.0 / (count + 1));
 
         for (int fold = 1; fold <= count; fold++) {
             double end =

@@ -53,6 +53,17 @@ typedef struct Table {
 RawColumn raw_column_new(Arena *table_arena, Column column);
 void raw_add_numbers(RawColumn *raw, const double *numbers, int count);
 
+/* raw_add_numbers() for one, with the usual cases inline. */
+static inline void raw_add_number(RawColumn *raw, double number)
+{
+    if (raw->has_doubles)
+        PUT(&raw->numbers, double, number);
+    else if (!(fabs((float)number - number) > 0))
+        PUT(&raw->numbers, float, number);
+    else
+        raw_add_numbers(raw, &number, 1);
+}
+
 static inline void raw_add_text(RawColumn *raw, Text text)
 {
     PUT(&raw->string_ids, int, text.data ? strings_add(&raw->strings, text) : -1);

@@ -20,10 +20,10 @@ enum {
 
 static bool is_written_without_spaces(int32_t c)
 {
-    return (c >= 0x0E00 && c <= 0x109F) ||  /* Thai, Lao, Tibetan, Myanmar */
-           (c >= 0x1780 && c <= 0x17FF) ||  /* Khmer */
-           (c >= 0x3040 && c <= 0x30FF) ||  /* kana */
-           (c >= 0x3400 && c <= 0x9FFF) ||  /* Han */
+    return (c >= 0x0E00 && c <= 0x109F) || /* Thai, Lao, Tibetan, Myanmar */
+           (c >= 0x1780 && c <= 0x17FF) || /* Khmer */
+           (c >= 0x3040 && c <= 0x30FF) || /* kana */
+           (c >= 0x3400 && c <= 0x9FFF) || /* Han */
            (c >= 0x20000 && c <= 0x3FFFF);
 }
 

@@ -84,7 +84,7 @@ ALWAYS_INLINE float add_lanes(const Floats vectors[SUM_VECTORS])
 }
 
 /* Short runs are summed as floats, and the runs as doubles. Without b it sums a. */
-ALWAYS_INLINE double sum_products(const float *a, const float *b, size_t count)
+ALWAYS_INLINE double sum_products(const float *a, const float *b, size_t count, bool drops_sign)
 {
     size_t i = 0, whole = count - count % SUM_LANES;
     double total = 0;
@@ -96,35 +96,41 @@ ALWAYS_INLINE double sum_products(const float *a, const float *b, size_t count)
             for (int v = 0; v < SUM_VECTORS; v++) {
                 Floats term = load_floats(a + i + v * FLOAT_LANES);
 
+                term = drops_sign ? (Floats)((Ints)term & INT32_MAX) : term;
                 sums[v] += b ? term * load_floats(b + i + v * FLOAT_LANES) : term;
             }
         }
         total += add_lanes(sums);
     }
     for (; i < count; i++)
-        total += b ? a[i] * b[i] : a[i];
+        total += b ? a[i] * b[i] : drops_sign ? fabsf(a[i]) : a[i];
     return total;
 }
 
 __attribute__((nonnull)) static double dot(const float *a, const float *b, size_t count)
 {
-    return sum_products(a, b, count);
+    return sum_products(a, b, count, false);
 }
 
 static double sum(const float *values, size_t count)
 {
-    return sum_products(values, NULL, count);
+    return sum_products(values, NULL, count, false);
 }
 
-ALWAYS_INLINE int add_distance_strips(const float *point, int n_dimensions, const float *others,
-                                      size_t stride, int first, int count, float *distances,
-                                      int n_vectors)
+static double sum_magnitudes(const float *values, size_t count)
+{
+    return sum_products(values, NULL, count, true);
+}
+
+ALWAYS_INLINE int distance_strips(const float *point, int n_dimensions, const float *others,
+                                  size_t stride, int first, int count, float *distances,
+                                  int n_vectors)
 {
     for (; first + n_vectors * FLOAT_LANES <= count; first += n_vectors * FLOAT_LANES) {
         Floats sums[ROW_VECTORS];
 
         for (int v = 0; v < n_vectors; v++)
-            sums[v] = load_floats(distances + first + v * FLOAT_LANES);
+            sums[v] = (Floats){0};
         for (int d = 0; d < n_dimensions; d++) {
             for (int v = 0; v < n_vectors; v++) {
                 Floats gap = load_floats(others + d * stride + first + v * FLOAT_LANES) - point[d];
@@ -139,11 +145,22 @@ ALWAYS_INLINE int add_distance_strips(const float *point, int n_dimensions, cons
 }
 
 /* Differences, not norms minus a product, which would cancel away the nearest distances. */
-static void add_distances(const float *point, int n_dimensions, const float *others, size_t stride,
-                          int count, float *distances)
+static void distances_to(const float *point, int n_dimensions, const float *others, size_t stride,
+                         int count, float *distances)
 {
     int first =
-        add_distance_strips(point, n_dimensions, others, stride, 0, count, distances, ROW_VECTORS);
+        distance_strips(point, n_dimensions, others, stride, 0, count, distances, ROW_VECTORS);
 
-    add_distance_strips(point, n_dimensions, others, stride, first, count, distances, 1);
+    distance_strips(point, n_dimensions, others, stride, first, count, distances, 1);
+}
+
+static int find_below(const float *values, int count, float limit)
+{
+    int at = 0;
+
+    while (at + CUT_GROUP <= count && count_below(values + at, limit) == 0)
+        at += CUT_GROUP;
+    while (at < count && !(values[at] < limit))
+        at++;
+    return at;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/algebra.h"
+#include "kernel/dual.h"
 #include "kernel/elementwise.h"
 #include "kernel/splits.h"
 #include "kernel/traversal.h"
@@ -11,11 +12,18 @@ const Kernels KERNELS = {
     .multiply = multiply,
     .dot = dot,
     .sum = sum,
+    .sum_magnitudes = sum_magnitudes,
     .add_scaled = add_scaled,
     .exp = exp_in_place,
     .log = log_in_place,
     .adam = adam,
-    .add_distances = add_distances,
+    .distances = distances_to,
+    .find_below = find_below,
+    .dual_move = dual_move,
+    .dual_partner = dual_partner,
+    .quantize = quantize,
+    .subtract_sums = subtract_sums,
+    .partition = partition,
     .scan_histogram = scan_histogram,
     .scan_rows = scan_rows,
     .bin_column = bin_column,

@@ -50,7 +50,8 @@ ALWAYS_INLINE Lanes lanes_step(Lanes current, Lanes node, Lanes bins, Lanes thre
             _mm256_set1_epi32((int)forced),
             _mm256_setr_epi64x(0, each_byte, 2 * each_byte, 3 * each_byte));
 
-        goes_left &= (Lanes)((spread & (Lanes)_mm256_set1_epi64x((int64_t)0x8040201008040201)) == 0);
+        goes_left &=
+            (Lanes)((spread & (Lanes)_mm256_set1_epi64x((int64_t)0x8040201008040201)) == 0);
     }
     return (Lanes)_mm256_blendv_epi8((__m256i)current, (__m256i)(right + goes_left),
                                      (__m256i)(current == node));

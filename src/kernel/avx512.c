@@ -26,7 +26,8 @@ ALWAYS_INLINE int count_below(const float *group, float value)
 
 ALWAYS_INLINE Lanes lanes_fetch(const uint8_t *row, int n_shuffles, Lanes slots)
 {
-    __m512i index = (__m512i)slots, fetched = _mm512_permutexvar_epi8(index, _mm512_loadu_si512(row));
+    __m512i index = (__m512i)slots,
+            fetched = _mm512_permutexvar_epi8(index, _mm512_loadu_si512(row));
 
     for (int part = 1; part < n_shuffles; part++) {
         __mmask64 beyond = _mm512_cmpge_epu8_mask(index, _mm512_set1_epi8((char)(part * 64)));

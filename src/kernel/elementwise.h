@@ -1,22 +1,6 @@
 /* Loops whose items are independent, which the compiler vectorizes without changing a bit. */
 #pragma once
 
-ALWAYS_INLINE int32_t bits_of(float value)
-{
-    int32_t bits;
-
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-ALWAYS_INLINE float float_of(int32_t bits)
-{
-    float value;
-
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static void add_scaled(float *restrict total, float scale, const float *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -73,8 +57,9 @@ static void adam(const AdamStep *step, const float *gradient, float *restrict we
     }
 }
 
-static void merge_bits(uint64_t *restrict into, const uint64_t *bits, size_t count)
+static void merge_bits(uint64_t *either, const uint64_t *a, const uint64_t *b, size_t count)
 {
+#pragma GCC ivdep
     for (size_t i = 0; i < count; i++)
-        into[i] |= bits[i];
+        either[i] = a[i] | b[i];
 }

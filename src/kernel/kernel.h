@@ -67,7 +67,8 @@ typedef struct Cut {
     int last;
 } Cut;
 
-/* Numeric features to bin. A table is the last cut of each group, then the cuts, padded with inf. */
+/* Numeric features to bin. A table is the last cut of each group, then the cuts, padded with inf.
+ */
 typedef struct BinPlan {
     int count;
     const int *features;
@@ -102,21 +103,53 @@ typedef struct Walk {
     uint64_t *active; /* room for n_trees */
 } Walk;
 
+/*
+ * The dual of a kernel machine. A variable's slope is slopes[i] + rise[i] when it goes up and
+ * slopes[i] + fall[i] when it goes down; an infinite term bars that move.
+ */
+typedef struct Dual {
+    int count; /* a multiple of SUM_LANES */
+    float *slopes, *rise, *fall;
+    float *diagonal;
+    int32_t *keys; /* scratch */
+} Dual;
+
 typedef struct Kernels {
     const char *name;
 
     void (*multiply)(const Product *product);
     double (*dot)(const float *a, const float *b, size_t count);
     double (*sum)(const float *values, size_t count);
+    double (*sum_magnitudes)(const float *values, size_t count);
     void (*add_scaled)(float *sum, float scale, const float *values, size_t count);
     void (*exp)(float *values, size_t count);
     void (*log)(float *values, size_t count); /* of normal positive numbers */
     void (*adam)(const AdamStep *step, const float *gradient, float *weights, float *mean,
                  float *variance, float *average, size_t count);
 
-    /* Adds the squared distances from a point to `count` others, which are stored by dimension. */
-    void (*add_distances)(const float *point, int n_dimensions, const float *others, size_t stride,
-                          int count, float *distances);
+    /* The squared distances from a point to `count` others, which are stored by dimension. */
+    void (*distances)(const float *point, int n_dimensions, const float *others, size_t stride,
+                      int count, float *distances);
+
+    /* The position of the first value below the limit, or count. */
+    int (*find_below)(const float *values, int count, float limit);
+
+    /* Takes step * (a - b) from the slopes, and returns the variable that most wants to rise. */
+    int (*dual_move)(const Dual *dual, float step, const float *a, const float *b);
+
+    /* The best variable to fall as that one rises, or -1 once no slopes differ by the tolerance. */
+    int (*dual_partner)(const Dual *dual, int rising, const float *row, float tolerance);
+
+    /* Every hessian becomes at least 1, so that a bin with rows is never zero. */
+    void (*quantize)(const float *gradients, float gradient_scale, const float *hessians,
+                     float hessian_scale, int count, Packed *packed);
+    void (*subtract_sums)(Packed *from, const Packed *part, int count);
+
+    /*
+     * Moves the rows whose bins are in the 256-bit set to `right`, and closes up the others.
+     * Returns how many stay. Both sides keep their order.
+     */
+    int (*partition)(const uint8_t *column, const uint64_t *set, int *rows, int count, int *right);
 
     /* The best cut of a histogram, with `left` on the left of every cut. */
     Cut (*scan_histogram)(const SplitRule *rule, const Packed *histogram, int n_bins, Packed left);
@@ -128,7 +161,7 @@ typedef struct Kernels {
     void (*bin_column)(const float *table, const float *values, int count, uint8_t *bins);
     void (*bin_row)(const BinPlan *plan, const float *values, uint8_t *bins);
 
-    /* `active` holds one entry for each tree; this gives each tree's leaf. */
+    /* Gives the value of the leaf that each tree ends at. */
     void (*walk)(const Walk *walk, const uint8_t *bins, uint32_t *leaves);
 
     /*
@@ -139,7 +172,8 @@ typedef struct Kernels {
     int sweep_lanes;
     int shuffle_reach; /* the slots that one shuffle can fetch from */
 
-    void (*merge_bits)(uint64_t *into, const uint64_t *bits, size_t count);
+    /* `either` may be `a`. */
+    void (*merge_bits)(uint64_t *either, const uint64_t *a, const uint64_t *b, size_t count);
 } Kernels;
 
 typedef enum { SIMD_AUTO, SIMD_AVX512, SIMD_AVX2, SIMD_PORTABLE } Simd;

@@ -1,6 +1,39 @@
 /* Finding a node's best split from integer sums. */
 #pragma once
 
+static void quantize(const float *gradients, float gradient_scale, const float *hessians,
+                     float hessian_scale, int count, Packed *restrict packed)
+{
+    for (int i = 0; i < count; i++) {
+        float gradient = gradients[i] * gradient_scale;
+        int32_t hessian = (int32_t)(hessians[i] * hessian_scale + 0.5f);
+
+        packed[i] = pack((int32_t)(gradient + copysignf(0.5f, gradient)), MAX(hessian, 1));
+    }
+}
+
+static void subtract_sums(Packed *restrict from, const Packed *part, int count)
+{
+    for (int i = 0; i < count; i++)
+        from[i] -= part[i];
+}
+
+static int partition(const uint8_t *column, const uint64_t *set, int *rows, int count,
+                     int *restrict right)
+{
+    size_t n_right = 0;
+
+#pragma GCC unroll 4
+    for (size_t i = 0; i < (size_t)count; i++) {
+        int row = rows[i];
+        size_t bin = column[row];
+
+        rows[i - n_right] = right[n_right] = row;
+        n_right += set[bin / 64] >> bin % 64 & 1;
+    }
+    return count - (int)n_right;
+}
+
 /*
  * The gain's bits, with the position in the low byte, so that one integer maximum finds the first
  * of the best. Negative if the split breaks the rule.
@@ -43,7 +76,8 @@ static Cut scan_histogram(const SplitRule *rule, const Packed *histogram, int n_
     return cut_of_key(best);
 }
 
-/* Tries each row's own bin as the last on the left. Quadratic, but free of branches and clearing. */
+/* Tries each row's own bin as the last on the left. Quadratic, but free of branches and clearing.
+ */
 static Cut scan_rows(const SplitRule *rule, const int32_t *bins, const int32_t *gradients,
                      const int32_t *hessians, int n_rows)
 {

@@ -45,7 +45,8 @@ static void walk_trees(const Walk *walk, const uint8_t *bins, uint32_t *restrict
             size_t bin = bins[node >> WALK_DISTANCE_BITS & ((1 << WALK_FEATURE_BITS) - 1)];
 
             memcpy(&word, sets + (node >> (64 - WALK_SET_BITS)) + bin / 64 * 8, sizeof word);
-            active[kept] = place + (node & ((1 << WALK_DISTANCE_BITS) - 1)) + (word >> bin % 64 & 1);
+            active[kept] =
+                place + (node & ((1 << WALK_DISTANCE_BITS) - 1)) + (word >> bin % 64 & 1);
             kept += is_split;
         }
         n_active = kept;

@@ -32,6 +32,22 @@ ALWAYS_INLINE Floats broadcast(float value)
     return value - (Floats){0};
 }
 
+ALWAYS_INLINE int32_t bits_of(float value)
+{
+    int32_t bits;
+
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+ALWAYS_INLINE float float_of(int32_t bits)
+{
+    float value;
+
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 #ifdef BYTE_LANES
 typedef uint8_t Lanes __attribute__((vector_size(BYTE_LANES)));
 

@@ -1,0 +1,120 @@
+/* A learner has a name, a parameter table and a way to fit. A recipe is a learner with its
+ * settings. */
+#pragma once
+
+#include "base/parameter.h"
+#include "model/ensemble.h"
+
+typedef struct Learner Learner;
+
+typedef struct Recipe {
+    const Learner *learner;
+    const char *text;  /* as given, normalized */
+    Setting *settings; /* by position in the parameter table */
+    int n_members;
+    struct Recipe **members;
+    struct Recipe *meta;
+    bool keeps_margins; /* leaves out the calibration of a learner that gives margins */
+} Recipe;
+
+/* All that defaults may depend on. */
+typedef struct Shape {
+    Arena *arena;
+    const Label *label;
+    int n_rows;
+    int n_features; /* with the target statistics that stand for terms and many levels */
+    int width;      /* of the same as a dense vector */
+    bool has_terms;
+    void (*notice)(const char *message);
+} Shape;
+
+typedef struct Fit {
+    const Recipe *recipe;
+    const View *view;
+    uint64_t seed;
+    Arena *arena;           /* scratch space, freed afterwards */
+    Bytes *out;             /* the model is appended */
+    double *member_weights; /* for a meta-model to fill in, if it gives its members weights */
+} Fit;
+
+/* The form in which a learner takes features. */
+typedef enum {
+    READS_ANYTHING, /* terms and levels as they are */
+    READS_BINS,
+    READS_DENSE,
+} Reads;
+
+typedef enum { TASKS_BOTH, TASKS_CLASSIFICATION } Tasks;
+
+struct Learner {
+    const char *name;
+    const Parameter *parameters;
+    Reads reads;
+    Tasks tasks;
+    bool gives_margins; /* for classes; they are calibrated into probabilities */
+    int max_members;    /* 0 unless it is an ensemble */
+
+    /* For one that can only be a meta-model. */
+    bool is_meta_only;
+    bool takes_log_odds;
+    bool only_weighs; /* it writes no model: the members are averaged with its weights */
+
+    /* Optional. Replaces each `auto`, and refuses before training what cannot work. */
+    void (*resolve)(Recipe *recipe, const Shape *shape);
+    void (*fit)(const Fit *fit);
+};
+
+/* Ends every parameter table. */
+#define COMMON_PARAMETERS                                                                          \
+    {"random_state",                                                                               \
+     PARAMETER_INTEGER,                                                                            \
+     "none",                                                                                       \
+     0,                                                                                            \
+     UINT32_MAX,                                                                                   \
+     "none",                                                                                       \
+     "A seed of its own, in place of one derived from the call's."},                               \
+    {                                                                                              \
+        0                                                                                          \
+    }
+
+#define SCALE_PARAMETER                                                                            \
+    {                                                                                              \
+        "scale", PARAMETER_BOOLEAN, "true", .description = "Whether to standardize numbers."       \
+    }
+
+Setting *recipe_setting(const Recipe *recipe, const char *name);
+bool recipe_is(const Recipe *recipe, const char *name, const char *word);
+void recipe_set(Recipe *recipe, const char *name, double number);
+
+static inline double recipe_number(const Recipe *recipe, const char *name)
+{
+    return recipe_setting(recipe, name)->number;
+}
+
+static inline int recipe_int(const Recipe *recipe, const char *name)
+{
+    return (int)recipe_number(recipe, name);
+}
+
+static inline bool recipe_flag(const Recipe *recipe, const char *name)
+{
+    return recipe_is(recipe, name, "true");
+}
+
+/* INT32_MAX for `none`. */
+int recipe_limit(const Recipe *recipe, const char *name);
+
+/* A count or a fraction of the total, from 1 to the total. */
+int recipe_share(const Recipe *recipe, const char *name, int total);
+
+/* Turns `auto` into `none` where `needed` fits under the cap, and else into the cap, with a notice.
+ */
+void resolve_cap(Recipe *recipe, const Shape *shape, const char *name, double needed, double cap);
+
+/* Refuses a model that would be too large to store or to build. */
+void expect_model_bytes(const Recipe *recipe, const Shape *shape, double bytes);
+
+extern const Learner random_forest, extra_trees, decision_tree, gradient_boosting;
+extern const Learner logistic_regression, ridge, linear_svm, svm;
+extern const Learner bernoulli_nb, gaussian_nb, multinomial_nb, knn, mlp;
+extern const Learner linear_pool, greedy, sigmoid_calibration, isotonic_calibration;

@@ -1,0 +1,175 @@
+#include "learn/summaries.h"
+
+#include "base/hash.h"
+#include "base/maths.h"
+#include "base/pool.h"
+#include "data/splitter.h"
+#include "model/summarized.h"
+
+enum { N_FOLDS = 5, MAX_TABLE_SIZE = 1 << 22, SEED_PLACE = 0x5354 };
+
+/* How many rows of the overall average each key starts with. */
+static const double LEVEL_SMOOTHING = 5, TERM_SMOOTHING = 2;
+
+typedef struct Summarizing {
+    const Fit *fit;
+    Splits splits;
+    Summary *summaries;
+    Feature **features; /* each summary's first */
+    Moments moments;
+} Summarizing;
+
+bool feature_needs_summary(const Feature *feature)
+{
+    return feature->kind == FEATURE_TERMS ||
+           (feature->kind == FEATURE_CATEGORY && feature->n_levels > MANY_LEVELS);
+}
+
+static Summary summary_shaped(const Label *label, int slot, const Feature *feature)
+{
+    Summary summary = {slot, feature->kind == FEATURE_TERMS, 0,
+                       MIN(label_n_scores(label), MAX_EFFECTS)};
+
+    summary.n_keys =
+        MIN(feature->n_levels + !summary.of_terms, MAX_TABLE_SIZE / summary_table_width(&summary));
+    return summary;
+}
+
+void shape_add_feature(Shape *shape, const Feature *feature)
+{
+    Summary summary = summary_shaped(shape->label, 0, feature);
+    int count = feature_needs_summary(feature) ? summary_n_features(&summary) : 1;
+
+    shape->n_features += count;
+    shape->width += feature_needs_summary(feature) ? count : MAX(feature->n_levels, 1);
+    shape->has_terms |= feature->kind == FEATURE_TERMS;
+}
+
+/* For each key and then for all rows: the sums behind each effect, and the weight. */
+static void sum_labels(const Summarizing *job, const Summary *summary, const View *view,
+                       double *sums)
+{
+    const Dataset *data = view->data;
+    const Feature *feature = view->space.features[summary->slot];
+    size_t n_effects = summary->n_effects, width = n_effects + 1;
+
+    memset(sums, 0, (summary->n_keys + 1) * width * sizeof *sums);
+    for (int i = 0; i < view->n_rows; i++) {
+        int row = view->rows[i], key = summary->of_terms ? 0 : summary_key(feature->values[row]);
+        Terms keys = summary->of_terms ? feature->terms[row] : (Terms){1, &key};
+        size_t effect = n_effects > 1 ? MIN((size_t)data->classes[row], n_effects - 1) : 0;
+        double weight = data->weights[row];
+        double amount = !data->classes
+                            ? (data->values[row] - job->moments.mean) / job->moments.deviation
+                        : n_effects > 1 ? 1
+                                        : data->classes[row];
+
+        if (i % 1024 == 0)
+            check_cancel();
+        for (int t = -1; t < keys.count; t++) {
+            if (t < 0 || keys.ids[t] < summary->n_keys) {
+                double *own = sums + (t < 0 ? summary->n_keys : keys.ids[t]) * width;
+
+                own[effect] += weight * amount;
+                own[n_effects] += weight;
+            }
+        }
+    }
+}
+
+/* An effect is a smoothed mean's distance from the overall mean; for classes, on a log scale. */
+static void fill_table(const Summarizing *job, Summary *summary, const View *view, double *sums)
+{
+    size_t n_effects = summary->n_effects, width = summary_table_width(summary);
+    int n_classes = view_label(view)->n_classes;
+    double smoothing = summary->of_terms ? TERM_SMOOTHING : LEVEL_SMOOTHING;
+    const double *overall = sums + summary->n_keys * (n_effects + 1);
+
+    sum_labels(job, summary, view, sums);
+    memset(summary->table, 0, summary->n_keys * width * sizeof(float));
+    for (size_t key = 0; key < (size_t)summary->n_keys; key++) {
+        const double *own = sums + key * (n_effects + 1);
+        float *entry = summary->table + key * width;
+
+        if (own[n_effects] == 0)
+            continue;
+        for (size_t e = 0; e < n_effects; e++) {
+            double prior = n_classes > 0 ? (overall[e] + 0.5) / (overall[n_effects] + 1)
+                                         : overall[e] / overall[n_effects];
+            double mean = (own[e] + smoothing * prior) / (own[n_effects] + smoothing);
+
+            entry[e] =
+                (float)(n_classes == 0   ? mean - prior
+                        : n_classes == 2 ? stable_log(mean * (1 - prior) / (prior * (1 - mean)))
+                                         : stable_log(mean / prior));
+        }
+        if (!summary->of_terms)
+            entry[n_effects] = (float)sqrt(own[n_effects] / overall[n_effects]);
+    }
+}
+
+static void fit_summary(void *context, int index)
+{
+    const Summarizing *job = context;
+    Summary *summary = &job->summaries[index];
+    const Feature *source = job->fit->view->space.features[summary->slot];
+    Arena *arena = job->fit->arena;
+    double *sums = NEW(arena, double, (summary->n_keys + 1) * ((size_t)summary->n_effects + 1));
+    float values[MAX_EFFECTS + 3];
+
+    summary->table = NEW(arena, float, (size_t)summary->n_keys *summary_table_width(summary));
+    for (const Split *s = job->splits.items; s < job->splits.items + job->splits.count; s++) {
+        fill_table(job, summary, &s->train, sums);
+        for (int i = 0; i < s->valid.n_rows; i++) {
+            int row = s->valid.rows[i];
+
+            if (summary->of_terms)
+                summarize_terms(summary, &source->terms[row], values);
+            else
+                summarize_level(summary, source->values[row], values);
+            for (int f = 0; f < summary_n_features(summary); f++)
+                job->features[index][f].values[row] = values[f];
+        }
+    }
+    fill_table(job, summary, job->fit->view, sums);
+    arena_release(arena, sums);
+}
+
+View summaries_fit(const Fit *fit)
+{
+    const View *view = fit->view;
+    bool reads_bins = fit->recipe->learner->reads == READS_BINS;
+    Summarizing job = {fit, .summaries = NEW(fit->arena, Summary, view->n_features)};
+    int *slots = NEW(fit->arena, int, view->n_features), count = 0, n_derived = 0;
+    View kept = *view;
+
+    kept.slots = slots;
+    kept.n_features = 0;
+    for (int i = 0; i < view->n_features; i++) {
+        const Feature *feature = view_feature(view, i);
+
+        if (feature_needs_summary(feature)) {
+            job.summaries[count] = summary_shaped(view_label(view), view->slots[i], feature);
+            n_derived += summary_n_features(&job.summaries[count++]);
+        }
+        if (!feature_needs_summary(feature))
+            slots[kept.n_features++] = view->slots[i];
+    }
+    if (count == 0)
+        return *view;
+
+    Feature *derived = features_new(fit->arena, n_derived, view->data->n_rows);
+
+    job.features = NEW(fit->arena, Feature *, count);
+    for (int s = 0, first = 0; s < count; first += summary_n_features(&job.summaries[s++]))
+        job.features[s] = derived + first;
+    job.splits = split_folds(fit->arena, view, N_FOLDS, hash_combine(fit->seed, SEED_PLACE));
+    job.moments = view_label_moments(view);
+    parallel_for(count, fit_summary, &job);
+
+    View extended = view_extend(fit->arena, &kept, derived, n_derived, reads_bins);
+
+    summarized_write(job.summaries, count, fit->out);
+    derived_write(derived, n_derived, fit->out);
+    return extended;
+}

@@ -1,0 +1,362 @@
+#include "learn/trees/boosted_tree.h"
+
+#include "base/pool.h"
+#include "base/random.h"
+#include "base/sort.h"
+#include "learn/trees/candidate.h"
+
+enum {
+    HISTOGRAM_POOL_BYTES = 96 << 20,
+    CELLS_WORTH_A_THREAD = 6000,
+    ROWS_WORTH_A_THREAD = 16384,
+    MAX_PARTS = 16,
+};
+
+static const double MIN_LEAF_HESSIAN = 1e-3;
+
+/* In rows. */
+static const double LEVEL_SMOOTHING = 10, MIN_LEVEL_ROWS = 10, LEVEL_L2 = 10;
+
+typedef struct Range {
+    int start, count;
+} Range;
+
+typedef struct Leaf {
+    int node, depth;
+    Range active, passive;
+    Packed *histogram; /* NULL once the pool has taken it back */
+    Candidate split;
+    float value;
+} Leaf;
+
+/* Work on one or two sibling leaves. The second may hold their parent's histogram. */
+typedef struct Siblings {
+    int count;
+    Leaf *leaves[2];
+    bool searches[2], subtracts;
+    bool *allowed[2];    /* by feature */
+    Candidate *found[2]; /* by panel */
+} Siblings;
+
+struct BoostedGrower {
+    Arena *arena;
+    const BinTable *table;
+    BoostingRule rule;
+    Random random;
+    int *features;
+
+    const float *gradients, *hessians;
+    float *scores;
+    double gradient_scale, hessian_scale;
+    Packed *packed;
+    int *rows, *spare;
+
+    Tree tree;
+    Leaf *leaves;
+    int n_leaves;
+    Frontier frontier;
+    Siblings siblings;
+
+    Packed **free_histograms;
+    int n_free, n_unmade;
+
+    int n_parts;
+    Range range; /* being partitioned, or quantized */
+    const Candidate *split;
+    int part_lefts[MAX_PARTS];
+};
+
+BoostedGrower *boosted_grower_new(Arena *arena, const BinTable *table, const BoostingRule *rule)
+{
+    BoostedGrower *g = NEW(arena, BoostedGrower, 1);
+    int n_features = table->view->n_features;
+    size_t histogram_bytes = (n_features + 1) * sizeof(Packed) * BIN_STRIDE;
+
+    *g = (BoostedGrower){arena, table, *rule, .features = new_sequence(arena, n_features)};
+    g->packed = NEW(arena, Packed, table->n_train);
+    g->rows = NEW(arena, int, table->n_rows);
+    g->spare = NEW(arena, int, table->n_rows);
+    g->tree.records.arena = arena;
+    g->leaves = NEW(arena, Leaf, rule->max_leaves);
+    g->n_unmade = (int)CLAMP(HISTOGRAM_POOL_BYTES / histogram_bytes, 2, (size_t)rule->max_leaves);
+    g->free_histograms = NEW(arena, Packed *, g->n_unmade);
+    for (int side = 0; side < 2; side++) {
+        g->siblings.allowed[side] = NEW(arena, bool, n_features);
+        g->siblings.found[side] = NEW(arena, Candidate, table->n_panels);
+    }
+    return g;
+}
+
+static void drop_histogram(BoostedGrower *g, Leaf *leaf)
+{
+    if (leaf->histogram)
+        g->free_histograms[g->n_free++] = leaf->histogram;
+    leaf->histogram = NULL;
+}
+
+/* When the pool is empty, the least promising leaf gives its histogram up. */
+static Packed *take_histogram(BoostedGrower *g)
+{
+    Leaf *least = NULL;
+
+    if (g->n_free == 0 && g->n_unmade > 0) {
+        g->n_unmade--;
+        return NEW(g->arena, Packed, (size_t)g->table->view->n_features * BIN_STRIDE);
+    }
+    for (Leaf *leaf = g->leaves; g->n_free == 0 && leaf < g->leaves + g->n_leaves; leaf++)
+        if (leaf->histogram && leaf->split.gain > 0 &&
+            (!least || leaf->split.gain < least->split.gain))
+            least = leaf;
+    if (least)
+        drop_histogram(g, least);
+    return g->free_histograms[--g->n_free];
+}
+
+static Range part_of(Range range, int part, int n_parts)
+{
+    int start = (int)((int64_t)range.count * part / n_parts);
+
+    return (Range){range.start + start, (int)((int64_t)range.count * (part + 1) / n_parts) - start};
+}
+
+static int parts_for(int n_rows)
+{
+    return pool_has_idle_worker()
+               ? CLAMP(n_rows / ROWS_WORTH_A_THREAD, 1, MIN(pool_threads(), MAX_PARTS))
+               : 1;
+}
+
+static void quantize_part(void *context, int part)
+{
+    BoostedGrower *g = context;
+    Range range = part_of((Range){0, g->table->n_train}, part, g->n_parts);
+
+    kernels->quantize(g->gradients + range.start, (float)g->gradient_scale,
+                      g->hessians + range.start, (float)g->hessian_scale, range.count,
+                      g->packed + range.start);
+}
+
+/* The scales follow the sums, not the largest value, so that heavy tails cost little precision. */
+static void quantize(BoostedGrower *g)
+{
+    int n_train = g->table->n_train;
+
+    g->gradient_scale = PACKED_RANGE / MAX(kernels->sum_magnitudes(g->gradients, n_train), 1e-25);
+    g->hessian_scale = PACKED_RANGE / MAX(kernels->sum(g->hessians, n_train), 1e-25);
+    g->n_parts = parts_for(n_train);
+    parallel_for(g->n_parts, quantize_part, g);
+}
+
+static Candidate search_panel(const BoostedGrower *g, const Panel *panel, const Leaf *leaf,
+                              const bool *allowed)
+{
+    const View *view = g->table->view;
+    SplitRule rule = {0, 1, (float)MIN(g->rule.l2 * g->hessian_scale, 1e12)};
+
+    for (int bin = 0; bin < feature_n_bins(view_feature(view, panel->first)); bin++)
+        rule.total += leaf->histogram[panel->first * BIN_STRIDE + bin];
+
+    /* Histograms hold no counts, so a side's rows are counted by their share of the hessian. */
+    double per_row = (double)hessian_of(rule.total) / leaf->active.count;
+    double min_hessian =
+        MAX((g->rule.min_leaf_rows - 0.5) * per_row, MIN_LEAF_HESSIAN * g->hessian_scale);
+    LevelRule level_rule = {
+        (float)(LEVEL_SMOOTHING * per_row),
+        (int32_t)MIN(MIN(MIN_LEVEL_ROWS, g->rule.min_leaf_rows - 0.5) * per_row, PACKED_RANGE),
+        (float)MIN(LEVEL_L2 * g->hessian_scale, 1e12)};
+    double total = gradient_of(rule.total);
+
+    /* Less than this is rounding. */
+    Candidate best = {(float)(1e-6 * total * total / (hessian_of(rule.total) + rule.l2 + 1)), -1};
+
+    rule.min_hessian = (int32_t)CLAMP(min_hessian, 1, PACKED_RANGE);
+    for (int f = panel->first; f < panel->first + panel->count; f++)
+        if (allowed[f])
+            consider_histogram(&best, f, view_feature(view, f), leaf->histogram + f * BIN_STRIDE,
+                               &rule, &level_rule);
+    return best;
+}
+
+static void work_on_panel(void *context, int index)
+{
+    BoostedGrower *g = context;
+    Siblings *s = &g->siblings;
+    const Panel *panel = &g->table->panels[index];
+
+    for (int side = 0; side < s->count; side++) {
+        const Leaf *leaf = s->leaves[side];
+
+        if (side == 1 && s->subtracts)
+            histogram_subtract(g->table, panel, leaf->histogram, s->leaves[0]->histogram);
+        else
+            histogram_build(g->table, panel, g->rows + leaf->active.start, leaf->active.count,
+                            g->packed, leaf->histogram);
+        if (s->searches[side])
+            s->found[side][index] = search_panel(g, panel, leaf, s->allowed[side]);
+    }
+}
+
+static bool may_split(const BoostedGrower *g, const Leaf *leaf)
+{
+    return g->n_leaves < g->rule.max_leaves && leaf->depth < g->rule.max_depth &&
+           leaf->active.count >= 2 * g->rule.min_leaf_rows;
+}
+
+static void allow_features(BoostedGrower *g, bool *allowed)
+{
+    int n_features = g->table->view->n_features;
+    bool allows_all = g->rule.max_features >= n_features;
+
+    memset(allowed, allows_all, n_features);
+    for (int i = 0; !allows_all && i < g->rule.max_features; i++)
+        allowed[random_draw(&g->random, g->features, i, n_features)] = true;
+}
+
+/* `larger` may be NULL, and may come with the histogram of both. */
+static void find_splits(BoostedGrower *g, Leaf *smaller, Leaf *larger)
+{
+    Siblings *s = &g->siblings;
+    int n_panels = g->table->n_panels;
+
+    s->leaves[0] = smaller;
+    s->leaves[1] = larger;
+    s->searches[0] = may_split(g, smaller);
+    s->searches[1] = larger && may_split(g, larger);
+    s->subtracts = larger && larger->histogram;
+    s->count = s->searches[1] ? 2 : s->searches[0];
+    for (int side = 0; side < s->count; side++) {
+        if (!s->leaves[side]->histogram)
+            s->leaves[side]->histogram = take_histogram(g);
+        allow_features(g, s->allowed[side]);
+    }
+    if (s->count > 0 && pool_has_idle_worker() &&
+        (int64_t)(smaller->active.count + MAX_BINS) * g->table->view->n_features >
+            CELLS_WORTH_A_THREAD)
+        parallel_for(n_panels, work_on_panel, g);
+    else
+        for (int panel = 0; panel < n_panels; panel++)
+            work_on_panel(g, panel);
+
+    for (int side = 0; side < 2 && s->leaves[side]; side++) {
+        Leaf *leaf = s->leaves[side];
+
+        for (int panel = 0; s->searches[side] && panel < n_panels; panel++)
+            if (s->found[side][panel].feature >= 0 && s->found[side][panel].gain > leaf->split.gain)
+                leaf->split = s->found[side][panel];
+        if (leaf->split.gain > 0)
+            frontier_push(g->arena, &g->frontier, leaf->split.gain, (int)(leaf - g->leaves));
+        else
+            drop_histogram(g, leaf);
+    }
+}
+
+static void partition_part(void *context, int part)
+{
+    BoostedGrower *g = context;
+    Range range = part_of(g->range, part, g->n_parts);
+    BinSet right = test_right_bins(&g->split->test);
+
+    g->part_lefts[part] =
+        kernels->partition(g->table->columns[g->split->feature], right.words, g->rows + range.start,
+                           range.count, g->spare + range.start);
+}
+
+/* Keeps each side in order, and returns how many rows go left. */
+static int partition(BoostedGrower *g, Range range, const Candidate *split)
+{
+    int *next = g->rows + range.start, n_left = 0;
+
+    g->range = range;
+    g->split = split;
+    g->n_parts = parts_for(range.count);
+    parallel_for(g->n_parts, partition_part, g);
+    for (int part = 0; part < g->n_parts; n_left += g->part_lefts[part++])
+        if (part > 0)
+            memmove(next + n_left, g->rows + part_of(range, part, g->n_parts).start,
+                    g->part_lefts[part] * sizeof(int));
+    next += n_left;
+    for (int part = 0; part < g->n_parts; part++) {
+        Range own = part_of(range, part, g->n_parts);
+
+        memcpy(next, g->spare + own.start, (own.count - g->part_lefts[part]) * sizeof(int));
+        next += own.count - g->part_lefts[part];
+    }
+    return n_left;
+}
+
+static void split_leaf(BoostedGrower *g, Leaf *left)
+{
+    const View *view = g->table->view;
+    Leaf parent = *left, *right = &g->leaves[g->n_leaves++];
+    Range active = parent.active, passive = parent.passive;
+    int n_left = partition(g, active, &parent.split);
+    bool right_is_larger = 2 * n_left < active.count;
+
+    settle_unseen(&parent.split, right_is_larger);
+
+    int n_passive = partition(g, passive, &parent.split), feature = parent.split.feature;
+    int node = tree_split(&g->tree, parent.node, view->slots[feature], view_feature(view, feature),
+                          &parent.split.test);
+
+    *left = (Leaf){node, parent.depth + 1, {active.start, n_left}, {passive.start, n_passive}};
+    *right = (Leaf){node + 1,
+                    parent.depth + 1,
+                    {active.start + n_left, active.count - n_left},
+                    {passive.start + n_passive, passive.count - n_passive}};
+    (right_is_larger ? right : left)->histogram = parent.histogram;
+    find_splits(g, right_is_larger ? left : right, right_is_larger ? right : left);
+}
+
+/* From exact sums, since the integers may have rounded small gradients away. */
+static void finish_leaf(void *context, int index)
+{
+    BoostedGrower *g = context;
+    Leaf *leaf = &g->leaves[index];
+    const int *active = g->rows + leaf->active.start, *passive = g->rows + leaf->passive.start;
+    double gradient = 0, hessian = g->rule.l2 + 1e-30;
+
+    for (int i = 0; i < leaf->active.count; i++) {
+        gradient += g->gradients[active[i]];
+        hessian += g->hessians[active[i]];
+    }
+
+    float value =
+        (float)(g->rule.rate * CLAMP(-gradient / hessian, -g->rule.max_step, g->rule.max_step));
+
+    for (int i = 0; i < leaf->active.count; i++)
+        g->scores[active[i]] += value;
+    for (int i = 0; i < leaf->passive.count; i++)
+        g->scores[passive[i]] += value;
+    leaf->value = value;
+}
+
+void boosted_tree_grow(BoostedGrower *g, const RowChoice *choice, const float *gradients,
+                       const float *hessians, uint64_t seed, float *scores, Bytes *out)
+{
+    int n_rows = g->table->n_rows;
+
+    g->gradients = gradients;
+    g->hessians = hessians;
+    g->scores = scores;
+    g->random = (Random){seed};
+    for (int f = 0; f < g->table->view->n_features; f++)
+        g->features[f] = f;
+    memcpy(g->rows, choice->rows, n_rows * sizeof(int));
+    quantize(g);
+
+    tree_reset(&g->tree);
+    g->frontier.count = 0;
+    g->n_leaves = 1;
+    g->leaves[0] =
+        (Leaf){0, 0, {0, choice->n_active}, {choice->n_active, n_rows - choice->n_active}};
+    find_splits(g, g->leaves, NULL);
+    while (g->frontier.count > 0 && g->n_leaves < g->rule.max_leaves)
+        split_leaf(g, &g->leaves[frontier_pop(&g->frontier)]);
+
+    for (int i = 0; i < g->n_leaves; i++) {
+        finish_leaf(g, i);
+        tree_set_value(&g->tree, g->leaves[i].node, g->leaves[i].value);
+        drop_histogram(g, &g->leaves[i]);
+    }
+    tree_write(&g->tree, out);
+}

@@ -1,0 +1,37 @@
+/* A stored model as a whole: its header, its schema and its root model. */
+#pragma once
+
+#include "base/hash.h"
+#include "model/model.h"
+
+enum { MODEL_FORMAT = 1 };
+
+typedef struct Predictor {
+    Schema schema;
+    const char *recipe;          /* with every parameter resolved */
+    const char *recipe_as_given; /* normalized */
+    int n_rows;
+    Model *root;
+
+    Input input; /* the caller fills this in */
+    RowEncoder *encoder;
+    Binner binner;
+    Row row;
+    double *prediction;
+} Predictor;
+
+/* Writes all but the root model, whose bytes must follow. */
+void predictor_write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
+                           Bytes *out);
+
+/* Completes the header. */
+void predictor_write_end(Bytes *out);
+
+/* Fails, saying why, unless the bytes are a whole and undamaged model of a known format. */
+Digest predictor_verify(const char *bytes, size_t length);
+
+/* For verified bytes, which it does not keep. */
+Predictor *predictor_open(Arena *arena, const char *bytes, size_t length);
+
+/* Predicts from `input`: each class's probability, or a value in the label's own units. */
+const double *predictor_run(Predictor *predictor);

@@ -1,0 +1,88 @@
+#include "model/summarized.h"
+
+typedef struct SummarizedModel {
+    Model model;
+    int n_summaries;
+    Summary *summaries;
+    Derived inner;
+} SummarizedModel;
+
+void summarize_level(const Summary *summary, float level, float *features)
+{
+    size_t width = summary_table_width(summary);
+    int key = summary_key(level);
+
+    for (size_t i = 0; i < width; i++)
+        features[i] = key < summary->n_keys ? summary->table[key * width + i] : 0;
+}
+
+void summarize_terms(const Summary *summary, const Terms *terms, float *restrict features)
+{
+    size_t n_effects = summary->n_effects;
+    float largest = 0, smallest = 0;
+
+    memset(features, 0, n_effects * sizeof *features);
+    for (int t = 0; t < terms->count; t++) {
+        for (size_t i = 0; terms->ids[t] < summary->n_keys && i < n_effects; i++) {
+            float effect = summary->table[terms->ids[t] * n_effects + i];
+
+            features[i] += terms->weights[t] * effect;
+            largest = MAX(largest, effect);
+            smallest = MIN(smallest, effect);
+        }
+    }
+    features[n_effects] = largest;
+    features[n_effects + 1] = smallest;
+    features[n_effects + 2] = sqrtf((float)terms->count);
+}
+
+void summarized_write(const Summary *summaries, int count, Bytes *out)
+{
+    put_int(out, MODEL_SUMMARIZED);
+    put_int(out, count);
+    for (const Summary *summary = summaries; summary < summaries + count; summary++) {
+        put_int(out, summary->slot);
+        put_int(out, summary->n_keys);
+        put_int(out, summary->n_effects);
+        PUT_ARRAY(out, summary->table, (size_t)summary->n_keys * summary_table_width(summary));
+    }
+}
+
+static void summarized_predict(Model *model, Row *row, double *prediction)
+{
+    const SummarizedModel *self = (SummarizedModel *)model;
+    float *features = row->values + self->inner.first;
+
+    for (const Summary *s = self->summaries; s < self->summaries + self->n_summaries; s++) {
+        if (s->of_terms)
+            summarize_terms(s, &row->terms[s->slot], features);
+        else
+            summarize_level(s, row->values[s->slot], features);
+        features += summary_n_features(s);
+    }
+    derived_predict(&self->inner, row, prediction);
+}
+
+Model *summarized_open(Opener *opener)
+{
+    Reader *reader = opener->reader;
+    SummarizedModel *self = NEW(opener->arena, SummarizedModel, 1);
+    int n_features = 0;
+
+    *self = (SummarizedModel){{summarized_predict}, get_count(reader, 1, opener->space.count)};
+    self->summaries = NEW(opener->arena, Summary, self->n_summaries);
+    for (Summary *s = self->summaries; s < self->summaries + self->n_summaries; s++) {
+        s->slot = GET(reader, int32_t);
+
+        const Feature *feature = opener_use(opener, s->slot, USES_VALUE);
+
+        require(feature->kind != FEATURE_NUMBER, "A number is summarized");
+        s->of_terms = feature->kind == FEATURE_TERMS;
+        s->n_keys = get_count(reader, 0, feature->n_levels + 1);
+        s->n_effects = get_int(reader, 1, MAX_EFFECTS);
+        s->table = get_floats(reader, (size_t)s->n_keys * summary_table_width(s));
+        n_features += summary_n_features(s);
+    }
+    self->inner = derived_open(opener, n_features);
+    return &self->model;
+}

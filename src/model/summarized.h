@@ -1,0 +1,40 @@
+/*
+ * A model that reads many-levelled categories, prose and tags through target statistics: what each
+ * level or term said about the label in training.
+ */
+#pragma once
+
+#include "model/model.h"
+
+enum { MAX_EFFECTS = 64 };
+
+/* A category's key is 0 for NULL, or its level plus 1. A term's is its id. Later keys say nothing.
+ */
+typedef struct Summary {
+    int slot;
+    bool of_terms;
+    int n_keys, n_effects;
+    float *table; /* for each key: its effects, then a category's share of the rows */
+} Summary;
+
+static inline int summary_table_width(const Summary *summary)
+{
+    return summary->n_effects + !summary->of_terms;
+}
+
+/* Terms give their weighted effects, their largest and smallest effect, and their count. */
+static inline int summary_n_features(const Summary *summary)
+{
+    return summary->n_effects + (summary->of_terms ? 3 : 1);
+}
+
+static inline int summary_key(float level)
+{
+    return isnan(level) ? 0 : (int)level + 1;
+}
+
+void summarize_level(const Summary *summary, float level, float *features);
+void summarize_terms(const Summary *summary, const Terms *terms, float *features);
+
+/* The derived features' cuts and the inner model follow. */
+void summarized_write(const Summary *summaries, int count, Bytes *out);

@@ -1,0 +1,204 @@
+#include "pg/infer.h"
+
+#include "catalog/pg_collation.h"
+#include "common/string.h"
+#include "miscadmin.h"
+#include "regex/regex.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "pg/cell.h"
+#include "pg/parse.h"
+
+enum { LONGEST_AMBIGUOUS_VALUE = 40, MIN_LEVELS_OF_A_CODE = 3 };
+
+/* The share of rows that must be numbers for the rest to count as stray words. */
+static const double MOSTLY = 0.9;
+
+typedef struct Ambiguity {
+    const char *pattern, *problem, *remedy;
+} Ambiguity;
+
+static const Ambiguity ambiguities[] = {
+    {"^[-+]?[0-9][0-9. ]*,[0-9,.]*[0-9]$|^[-+]?[0-9]{1,3}(\\.[0-9]{3}){2,}$",
+     "numbers with a decimal comma or a thousands separator", "to_number() or replace()"},
+    {"^[-+]?[$] ?[-+]?[0-9][0-9,.]*$|^[-+]?[0-9][0-9,.]* ?[$%]$",
+     "numbers with a currency or percent sign", "to_number() or replace()"},
+    {"^[0-3]?[0-9]([-/][0-3]?[0-9][-/]([0-9]{2})?|\\.[0-3]?[0-9]\\.[0-9]{2})[0-9]{2}( "
+     "+[0-9]+:.*)?$",
+     "dates that do not begin with the year", "to_date() or to_timestamp()"},
+};
+
+/* Rows, but for missing ones, by what their text can be read as. */
+typedef struct Census {
+    double total, numbers, fractions, instants, clocks, vectors;
+    int n_values, n_truths[2], vector_length;
+    int n_strays; /* distinct values that are not numbers */
+} Census;
+
+static void count_value(Census *census, Text text, int count)
+{
+    double number;
+    bool truth;
+
+    census->total += count;
+    census->n_values++;
+    if (parse_number(text, NOTATION_NUMBER, &number)) {
+        census->numbers += count;
+        census->fractions += number != floor(number) ? count : 0;
+        census->instants +=
+            isinf(number) && parse_number(text, NOTATION_INSTANT, &number) ? count : 0;
+        return;
+    }
+    census->n_strays++;
+    if (parse_number(text, NOTATION_INSTANT, &number)) {
+        census->instants += count;
+    } else if (is_clock_time(text)) {
+        census->clocks += count;
+    } else if (text.length <= 5 &&
+               parse_bool(FORMAT("%.*s", (int)text.length, text.data), &truth)) {
+        census->n_truths[truth]++;
+    } else {
+        int length = parse_vector(text, NULL, 0);
+
+        census->vectors +=
+            length > 0 && (census->vectors == 0 || length == census->vector_length) ? count : 0;
+        census->vector_length = length > 0 ? length : census->vector_length;
+    }
+}
+
+static Census take_census(const Strings *strings)
+{
+    Census census = {0};
+
+    for (int i = 0; i < strings_count(strings); i++) {
+        CHECK_FOR_INTERRUPTS();
+        if (!is_missing_marker(strings_get(strings, i)))
+            count_value(&census, strings_get(strings, i), strings->counts[i]);
+    }
+    return census;
+}
+
+/* Fails if such values, with plain numbers, make up nearly all of the column. */
+static void refuse_ambiguity(const RawColumn *raw, const Census *census, const Ambiguity *ambiguity)
+{
+    text *pattern = cstring_to_text(ambiguity->pattern);
+    double matching = 0, others = 0, number;
+    Text example = {0};
+
+    for (int i = 0; i < strings_count(&raw->strings) && others <= (1 - MOSTLY) * census->total;
+         i++) {
+        Text text = strings_get(&raw->strings, i);
+        char *string = pnstrdup(text.data, Min(text.length, LONGEST_AMBIGUOUS_VALUE + 1));
+
+        CHECK_FOR_INTERRUPTS();
+        if (text.length <= LONGEST_AMBIGUOUS_VALUE && pg_is_ascii(string) &&
+            RE_compile_and_execute(pattern, string, (int)text.length, REG_ADVANCED, C_COLLATION_OID,
+                                   0, NULL)) {
+            matching += raw->strings.counts[i];
+            example = example.data ? example : text;
+        } else if (!is_missing_marker(text) && !parse_number(text, NOTATION_NUMBER, &number) &&
+                   !parse_number(text, NOTATION_INSTANT, &number)) {
+            others += raw->strings.counts[i];
+        }
+        pfree(string);
+    }
+    if (matching > others && others <= (1 - MOSTLY) * census->total)
+        fail_with(
+            ERROR_DATA, FORMAT("One is \"%.*s\".", (int)example.length, example.data),
+            FORMAT("Convert the column with %s in a view, or name it in categorical or exclude.",
+                   ambiguity->remedy),
+            "column \"%s\" holds %s, which can be read in more than one way", raw->column.name,
+            ambiguity->problem);
+}
+
+/* A few bad dates would quietly turn all the good ones into a category. */
+static void refuse_bad_instants(const RawColumn *raw)
+{
+    double seconds;
+
+    for (int i = 0; i < strings_count(&raw->strings); i++) {
+        Text text = strings_get(&raw->strings, i);
+
+        if (!is_missing_marker(text) && !parse_number(text, NOTATION_INSTANT, &seconds))
+            fail_with(ERROR_DATA, NULL,
+                      "Set such values to NULL, or name the column in categorical or exclude.",
+                      "column \"%s\" holds dates, but also \"%.*s\"", raw->column.name,
+                      (int)Min(text.length, 60), text.data);
+    }
+}
+
+static void set_kind(Column *column, ColumnKind kind, Notation notation, int n_numbers)
+{
+    column->kind = kind;
+    column->notation = notation;
+    column->n_numbers = n_numbers;
+}
+
+static void choose_kind(RawColumn *raw)
+{
+    Census census = take_census(&raw->strings);
+    Column *column = &raw->column;
+
+    if (census.total == 0)
+        return;
+    if (census.numbers == census.total) {
+        /* Whole numbers that repeat may be codes, whose order means nothing. */
+        bool may_be_codes = census.fractions == 0 && census.n_values >= MIN_LEVELS_OF_A_CODE &&
+                            2.0 * census.n_values <= census.total;
+
+        set_kind(column, may_be_codes ? COLUMN_CODE : COLUMN_NUMBER, NOTATION_NUMBER, 1);
+    } else if (census.n_truths[0] == 1 && census.n_truths[1] == 1 && census.n_values == 2) {
+        set_kind(column, COLUMN_NUMBER, NOTATION_BOOLEAN, 1);
+    } else if (census.clocks == census.total) {
+        set_kind(column, COLUMN_NUMBER, NOTATION_DURATION, 1);
+    } else if (census.vectors == census.total && census.vector_length <= MAX_INPUT_FEATURES) {
+        set_kind(column, COLUMN_VECTOR, NOTATION_NUMBER, census.vector_length);
+    } else {
+        for (int i = 0; census.instants < census.total && i < COUNT_OF(ambiguities); i++)
+            refuse_ambiguity(raw, &census, &ambiguities[i]);
+        if (census.instants >= MOSTLY * census.total) {
+            refuse_bad_instants(raw);
+            set_kind(column, COLUMN_INSTANT, NOTATION_INSTANT, INSTANT_PARTS);
+        } else if (census.n_values > 4 * census.n_strays ||
+                   census.numbers >= MOSTLY * census.total) {
+            set_kind(column, COLUMN_CODE, NOTATION_NUMBER, 1);
+        } else {
+            column->kind = raw_text_kind(raw);
+        }
+    }
+}
+
+/* Each distinct value is read once, just as scoring will read it. */
+static void read_numbers(RawColumn *raw, int n_rows)
+{
+    size_t width = raw->column.n_numbers;
+    double *numbers = NEW(raw->arena, double, (strings_count(&raw->strings) + 1) * width);
+    Text unused;
+
+    for (int id = -1; id < strings_count(&raw->strings); id++) {
+        Cell cell = cell_of_text(id < 0 ? (Text){0} : strings_get(&raw->strings, id));
+
+        CHECK_FOR_INTERRUPTS();
+        read_cell(&cell, &raw->column, numbers + (id + 1) * width, &unused);
+        MemoryContextReset(CurrentMemoryContext);
+    }
+    for (int row = 0; row < n_rows; row++) {
+        CHECK_FOR_INTERRUPTS();
+        raw_add_numbers(raw, numbers + (raw_string_id(raw, row) + 1) * width, (int)width);
+    }
+    arena_release(raw->arena, numbers);
+}
+
+void infer_text_column(RawColumn *raw, int n_rows)
+{
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "ensemble text", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext outer = MemoryContextSwitchTo(scratch);
+
+    choose_kind(raw);
+    if (raw->column.n_numbers > 0)
+        read_numbers(raw, n_rows);
+    MemoryContextSwitchTo(outer);
+    MemoryContextDelete(scratch);
+}

@@ -1,0 +1,15 @@
+/* Which of a source's columns a fit reads, and in what role. */
+#pragma once
+
+#include "pg/arguments.h"
+#include "pg/source.h"
+
+/* Positions in the source. The optional ones are -1 when not given. */
+typedef struct Selection {
+    int label, weight, group, time;
+    int n_features;
+    int *features;
+    bool *is_categorical; /* by position */
+} Selection;
+
+Selection select_columns(const Source *source, const Arguments *arguments);

@@ -1,0 +1,34 @@
+/* A table or view that the caller named, read once with the caller's privileges. */
+#pragma once
+
+#include "pg/host.h"
+
+#include "utils/rel.h"
+
+typedef struct Source {
+    Relation relation;
+    TupleDesc descriptor;
+    const char *name; /* as `table "t"`, for messages */
+    int n_selected;
+    int *selected; /* positions in the descriptor */
+} Source;
+
+Source source_open(Oid oid);
+
+/* The position of the one column of that name, or an error that says what `holder` lacks. */
+int find_column(TupleDesc descriptor, const char *name, const char *holder, const char *purpose);
+
+const char *column_name(TupleDesc descriptor, int position);
+
+static inline Oid source_type(const Source *source, int position)
+{
+    return TupleDescAttr(source->descriptor, position)->atttypid;
+}
+
+/* Adds a column to the scan. Returns its place in the rows that the scan gives. */
+int source_select(Source *source, int position);
+
+/* Streams the rows, then closes the source. What `on_row` pallocs is freed after each row. */
+void source_scan(Source *source,
+                 void (*on_row)(void *context, const Datum *values, const bool *nulls),
+                 void *context);
