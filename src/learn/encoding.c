@@ -3,9 +3,6 @@
 #include "base/pool.h"
 #include "base/sort.h"
 
-/* Prose is a vector of length 1. This gives it a spread at which the default penalties suit it. */
-static const float PROSE_SCALE = 4;
-
 enum { ROWS_A_TASK = 16 * TILE, MEDIAN_SAMPLE_ROWS = 20000 };
 
 typedef struct EncoderFit {
@@ -99,6 +96,16 @@ static bool has_null_level(const View *view, const Feature *feature)
     return false;
 }
 
+/* Prose is a vector of length 1, so a long text's terms are small beside a level's 1. */
+static float prose_scale(const View *view, const Feature *feature)
+{
+    double n_terms = 0;
+
+    for (int i = 0; i < view->n_rows; i++)
+        n_terms += feature->terms[view->rows[i]].count;
+    return (float)CLAMP(sqrt(n_terms / view->n_rows) / 2.5, 1, 4);
+}
+
 static Encoder fit_encoder(Arena *arena, const View *view, Encoding encoding, bool is_binary,
                            double threshold)
 {
@@ -117,8 +124,8 @@ static Encoder fit_encoder(Arena *arena, const View *view, Encoding encoding, bo
                                                            : job.has_nulls[view->slots[i]];
 
         if (feature->kind != FEATURE_NUMBER || has_nulls)
-            encoder.sparse_inputs[encoder.n_sparse_inputs++] =
-                (SparseInput){view->slots[i], has_nulls, feature->is_prose ? PROSE_SCALE : 1};
+            encoder.sparse_inputs[encoder.n_sparse_inputs++] = (SparseInput){
+                view->slots[i], has_nulls, feature->is_prose ? prose_scale(view, feature) : 1};
     }
     encoder_lay_out(&encoder, view->space);
     return encoder;

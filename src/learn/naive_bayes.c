@@ -104,9 +104,29 @@ static void fit_bernoulli(const Fit *fit)
     linear_write(&counts.linear, counts.label, fit->out);
 }
 
+/* The number in a code such as 117961 is no count, and its category stands for it. */
+static View without_code_numbers(const Fit *fit)
+{
+    const Schema *schema = &fit->view->data->schema;
+    bool *is_code = NEW_ZEROED(fit->arena, bool, fit->view->space.count);
+    int *slots = NEW(fit->arena, int, fit->view->n_features);
+    View view = *fit->view;
+
+    for (int i = 0; i < schema->n_columns; i++)
+        if (schema->columns[i].kind == COLUMN_CODE)
+            is_code[schema->columns[i].first_slot] = true;
+    view.slots = slots;
+    view.n_features = 0;
+    for (int i = 0; i < fit->view->n_features; i++)
+        if (!is_code[fit->view->slots[i]])
+            slots[view.n_features++] = fit->view->slots[i];
+    return view;
+}
+
 static void fit_multinomial(const Fit *fit)
 {
-    Counts counts = count_classes(fit, encoder_fit(fit->arena, fit->view, ENCODE_NONNEGATIVE));
+    View view = without_code_numbers(fit);
+    Counts counts = count_classes(fit, encoder_fit(fit->arena, &view, ENCODE_NONNEGATIVE));
     double alpha = recipe_number(fit->recipe, "alpha");
     double *totals = NEW_ZEROED(fit->arena, double, counts.n_classes);
 

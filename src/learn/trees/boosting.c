@@ -251,7 +251,7 @@ static const Parameter parameters[] = {
     {"max_depth", PARAMETER_INTEGER, "none", 1, 1e6, "none", "The most splits above a leaf."},
     {"min_samples_leaf", PARAMETER_INTEGER, "auto", 1, MAX_ROWS, "auto",
      "The fewest rows in a leaf. Auto is 20, or a twentieth of the rows if that is less."},
-    {"l2_regularization", PARAMETER_REAL, "0", 0, 1e9, NULL, "The penalty on leaf values."},
+    {"l2_regularization", PARAMETER_REAL, "1", 0, 1e9, NULL, "The penalty on leaf values."},
     {"subsample", PARAMETER_REAL, "1", 0.001, 1, NULL, "The share of rows that each round sees."},
     {"max_features", PARAMETER_COUNT_OR_FRACTION, "1.0", 1, MAX_FEATURES, "sqrt, log2, none",
      "The features tried at each split."},

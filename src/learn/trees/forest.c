@@ -223,7 +223,7 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
     if (recipe_is(recipe, "max_features", "auto"))
         *recipe_setting(recipe, "max_features") = shape->label->n_classes > 0
                                                       ? (Setting){"sqrt"}
-                                                      : (Setting){NULL, 0.5, .is_fraction = true};
+                                                      : (Setting){NULL, 0.75, .is_fraction = true};
     resolve_cap(recipe, shape, "max_leaf_nodes", leaves,
                 CLAMP(DEFAULT_TOTAL_LEAVES / n_trees, 2, MAX_TREE_LEAVES));
     leaves = MIN(leaves, recipe_limit(recipe, "max_leaf_nodes"));
@@ -243,7 +243,7 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
      "The fewest rows in a node that is split."}, \
     {"max_features", PARAMETER_COUNT_OR_FRACTION, default_features, 1, MAX_FEATURES, \
      "auto, sqrt, log2, none", \
-     "The features tried at each split. Auto is sqrt for classes, and 0.5 for regression."}, \
+     "The features tried at each split. Auto is sqrt for classes, and 0.75 for regression."}, \
     COMMON_PARAMETERS
 
 #define FOREST_PARAMETERS(default_bootstrap) \
