@@ -8,7 +8,9 @@ ifneq ($(filter-out $(SETUP_GOALS),$(or $(MAKECMDGOALS),all)),)
 
 EXTENSION = ensemble
 MODULE_big = ensemble
-DATA = $(wildcard sql/ensemble--*.sql)
+EXTENSION_VERSION = $(shell cut -sd "'" -f2 ensemble.control | grep -m1 '^[0-9]')
+DATA_built = sql/ensemble--$(EXTENSION_VERSION).sql
+DATA = $(wildcard sql/ensemble--*--*.sql)
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
 REGRESS_OPTS = --load-extension=ensemble --encoding=UTF8 --no-locale
 
@@ -38,6 +40,9 @@ src/kernel/avx512.o: CFLAGS += -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx5
 endif
 
 -include $(OBJS:.o=.d)
+
+$(DATA_built): $(sort $(wildcard sql/install/*.sql))
+	cat $^ >$@
 
 build/%: test/unit/%.c test/unit/support.c test/unit/support.h $(ENGINE_OBJS)
 	@mkdir -p build

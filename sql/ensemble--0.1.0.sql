@@ -60,7 +60,6 @@ CREATE FUNCTION ens_cross_validate(
 RETURNS TABLE (model text, metric text, mean float8, stddev float8)
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
 COMMENT ON FUNCTION ens_cross_validate IS 'score recipes on the same folds';
-
 -- Scoring. The cost is what makes the planner choose a parallel scan.
 
 CREATE FUNCTION ens_predict(model bytea, input "any") RETURNS text
@@ -91,7 +90,6 @@ CREATE FUNCTION ens_member_predictions(model bytea, input "any")
 RETURNS TABLE (level integer, member text, class text, value float8)
 AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100 ROWS 10;
 COMMENT ON FUNCTION ens_member_predictions IS 'what each member of an ensemble predicts';
-
 -- Understanding a model.
 
 CREATE FUNCTION ens_describe(model bytea) RETURNS jsonb

@@ -19,6 +19,7 @@ void predictor_write_start(const Dataset *data, const char *recipe, const char *
     put_string(out, recipe);
     put_string(out, recipe_as_given);
     put_int(out, data->n_rows);
+    profile_write(data, out);
 }
 
 void predictor_write_end(Bytes *out)
@@ -72,6 +73,7 @@ Predictor *predictor_open(Arena *arena, const char *bytes, size_t length)
     predictor->recipe = get_string(&reader);
     predictor->recipe_as_given = get_string(&reader);
     predictor->n_rows = get_int(&reader, 1, MAX_ROWS);
+    predictor->profile = profile_read(&reader, schema);
 
     Opener opener =
         opener_new(&reader, &schema->label,

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "model/model.h"
+#include "model/profile.h"
 
 enum { MODEL_FORMAT = 1 };
 
@@ -11,6 +12,7 @@ typedef struct Predictor {
     const char *recipe;          /* with every parameter resolved */
     const char *recipe_as_given; /* normalized */
     int n_rows;
+    Profile profile;
     Model *root;
 
     Input input; /* the caller fills this in */

@@ -5,6 +5,7 @@ memory, with the same threads. Start this through test/scripts/bench or "make be
 """
 
 import argparse
+import importlib
 import os
 import sys
 from pathlib import Path
@@ -13,15 +14,10 @@ from context import Context
 from database import Database
 from datasets import catalog
 from peers import Peers
-from suites import defaults, forms, parity, published, score, train
 
 SUITES = {
-    "parity": parity,
-    "published": published,
-    "train": train,
-    "score": score,
-    "forms": forms,
-    "defaults": defaults,
+    path.stem: importlib.import_module(f"suites.{path.stem}")
+    for path in sorted(Path(__file__).with_name("suites").glob("*.py"))
 }
 
 

@@ -1,0 +1,35 @@
+-- Understanding a model.
+
+CREATE FUNCTION ens_describe(model bytea) RETURNS jsonb
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION ens_describe IS 'the task, columns and recipe of a model';
+
+CREATE FUNCTION ens_score(
+    model bytea, source regclass, metric text DEFAULT NULL, weight_col text DEFAULT NULL)
+RETURNS float8
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
+COMMENT ON FUNCTION ens_score IS 'one metric of a model on labelled rows';
+
+CREATE FUNCTION ens_evaluate(model bytea, source regclass, weight_col text DEFAULT NULL)
+RETURNS TABLE (metric text, class text, value float8)
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE ROWS 20;
+COMMENT ON FUNCTION ens_evaluate IS 'every metric of a model on labelled rows';
+
+CREATE FUNCTION ens_members(
+    model bytea, source regclass DEFAULT NULL, metric text DEFAULT NULL,
+    weight_col text DEFAULT NULL)
+RETURNS TABLE (level integer, member text, weight float8, metric text, score float8)
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE ROWS 10;
+COMMENT ON FUNCTION ens_members IS 'the members of an ensemble, with their weights and scores';
+
+CREATE FUNCTION ens_diversity(model bytea, source regclass, weight_col text DEFAULT NULL)
+RETURNS TABLE (
+    member_a text, member_b text, correlation float8, error_correlation float8,
+    disagreement float8, double_fault float8, q_statistic float8, kappa float8)
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE ROWS 10;
+COMMENT ON FUNCTION ens_diversity IS 'how differently each pair of members predicts';
+
+CREATE FUNCTION ens_learners()
+RETURNS TABLE (learner text, parameter text, type text, default_value text, description text)
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE ROWS 150;
+COMMENT ON FUNCTION ens_learners IS 'every learner, with its parameters';
