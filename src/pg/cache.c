@@ -7,15 +7,18 @@
  *   a TOASTed value    its TOAST pointer and its first bytes, which hold the digest, since TOAST
  *                      ids are reused; within one call site, the pointer alone
  *   a large value      its call site, its address and its first bytes, since addresses are reused
+ *   a registered name  its bytes and its call site, for as long as the site's viewpoint lasts
  */
 #include "pg/cache.h"
 
 #include "access/detoast.h"
 #include "access/table.h"
 #include "access/tableam.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/primnodes.h"
 #include "utils/hsearch.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "kernel/kernel.h"
@@ -146,37 +149,69 @@ static Digest digest_toast_start(const struct varlena *value)
     return digest_bytes(VARDATA(start), length);
 }
 
-static Sighting sight(const ModelSite *site, const struct varlena *value)
+static Sighting sight_pointer(uint64 site_serial, const struct varlena *value)
 {
-    if (VARATT_IS_EXTERNAL_ONDISK(value)) {
-        struct varatt_external pointer;
+    struct varatt_external pointer;
 
-        VARATT_EXTERNAL_GET_POINTER(pointer, value);
-        return (Sighting){site->serial, (uint64)pointer.va_toastrelid << 32 | pointer.va_valueid,
-                          (uint64)pointer.va_rawsize << 32 | pointer.va_extinfo};
-    }
+    VARATT_EXTERNAL_GET_POINTER(pointer, value);
+    return (Sighting){site_serial, (uint64)pointer.va_toastrelid << 32 | pointer.va_valueid,
+                      (uint64)pointer.va_rawsize << 32 | pointer.va_extinfo};
+}
+
+/* One that holds at any call site. */
+static Sighting sight_lasting(const struct varlena *value)
+{
+    if (!VARATT_IS_EXTERNAL_ONDISK(value))
+        return (Sighting){0, 0, VARSIZE_ANY(value), digest_bytes(value, VARSIZE_ANY(value))};
+
+    Sighting sighting = sight_pointer(0, value);
+
+    sighting.start = digest_toast_start(value);
+    return sighting;
+}
+
+static Sighting sight_value(const ModelSite *site, const struct varlena *value)
+{
+    if (VARATT_IS_EXTERNAL_ONDISK(value))
+        return sight_pointer(site->serial, value);
 
     size_t size = VARSIZE_ANY(value);
 
     if (size <= SMALL_VALUE_BYTES || site->gets_fresh_copies)
-        return (Sighting){0, 0, size, digest_bytes(value, size)};
+        return sight_lasting(value);
     return (Sighting){site->serial, (uintptr_t)value, size, digest_bytes(value, START_BYTES)};
 }
 
-static CachedModel *look_up(struct varlena *value, const Sighting *sighting)
+static Sighting sight_name(ModelSite *site, const text *name)
+{
+    size_t size = VARSIZE_ANY_EXHDR(name);
+
+    if (viewpoint_update(&site->viewpoint))
+        site->serial = ++last_serial;
+    return (Sighting){site->serial, 0, size, digest_bytes(VARDATA_ANY(name), size)};
+}
+
+static CachedModel *look_up_lasting(struct varlena *value)
+{
+    Sighting sighting = sight_lasting(value);
+    CachedModel *model = recall(&sighting);
+
+    if (!model)
+        remember(&sighting, model = verify_and_find(value));
+    return model;
+}
+
+static CachedModel *look_up(const ModelSite *site, FunctionCallInfo call, struct varlena *value,
+                            const Sighting *sighting)
 {
     CachedModel *model = recall(sighting);
 
     if (model)
         return model;
-    if (VARATT_IS_EXTERNAL_ONDISK(value)) {
-        Sighting lasting = {0, sighting->place, sighting->size, digest_toast_start(value)};
-
-        model = recall(&lasting);
-        remember(&lasting, model = model ? model : verify_and_find(value));
-    } else {
-        model = verify_and_find(value);
-    }
+    if (site->takes_name)
+        model = look_up_lasting(registry_live_model(call, value));
+    else
+        model = VARATT_IS_EXTERNAL_ONDISK(value) ? look_up_lasting(value) : verify_and_find(value);
     remember(sighting, model);
     return model;
 }
@@ -189,6 +224,15 @@ static void let_go(void *context)
         site->model->n_users--;
     site->model = NULL;
     evict_to_fit();
+}
+
+static bool takes_name(Oid function)
+{
+    Oid *types;
+    int count;
+
+    get_func_signature(function, &types, &count);
+    return types[0] == TEXTOID;
 }
 
 void model_site_init(ModelSite *site, FunctionCallInfo call)
@@ -204,7 +248,7 @@ void model_site_init(ModelSite *site, FunctionCallInfo call)
 
     /* What a function builds for each row costs as much to build as to check. */
     *site = (ModelSite){++last_serial, model && (IsA(model, FuncExpr) || IsA(model, OpExpr)),
-                        .on_reset = {let_go, site}};
+                        takes_name(call->flinfo->fn_oid), .on_reset = {let_go, site}};
     MemoryContextRegisterResetCallback(call->flinfo->fn_mcxt, &site->on_reset);
 }
 
@@ -216,16 +260,18 @@ CachedModel *model_site_get(ModelSite *site, FunctionCallInfo call)
 
     struct varlena *value = (struct varlena *)DatumGetPointer(call->args[0].value);
 
-    if (VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value))
+    if (site->takes_name)
+        value = pg_detoast_datum_packed(value);
+    else if (VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value))
         value = detoast_external_attr(value);
 
-    Sighting sighting = sight(site, value);
+    Sighting sighting = site->takes_name ? sight_name(site, value) : sight_value(site, value);
 
     if (site->model && memcmp(&sighting, &site->last, sizeof sighting) == 0 &&
         site->model->key.role == GetUserId())
         return site->model;
 
-    CachedModel *model = look_up(value, &sighting);
+    CachedModel *model = look_up(site, call, value, &sighting);
 
     model->n_users++;
     dlist_move_tail(&by_last_use, &model->by_last_use);

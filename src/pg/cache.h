@@ -6,6 +6,7 @@
 #include "lib/ilist.h"
 
 #include "analyze/roster.h"
+#include "pg/registry.h"
 
 /* Roles are kept apart, since a digest can be forged. */
 typedef struct ModelKey {
@@ -34,13 +35,17 @@ typedef struct Sighting {
 /* One call in a query. The model that it last used is not evicted while it lives. */
 typedef struct ModelSite {
     uint64 serial;
-    bool gets_fresh_copies;
+    bool gets_fresh_copies, takes_name;
+    Viewpoint viewpoint;
     Sighting last;
     CachedModel *model;
     MemoryContextCallback on_reset;
 } ModelSite;
 
-/* The site must live in the call's fn_mcxt. The model is its first argument. */
+/*
+ * The site must live in the call's fn_mcxt. The model is its first argument: a bytea, or the name
+ * of a registered model if the function declares it as text.
+ */
 void model_site_init(ModelSite *site, FunctionCallInfo call);
 CachedModel *model_site_get(ModelSite *site, FunctionCallInfo call);
 
