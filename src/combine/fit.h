@@ -4,7 +4,7 @@
 #include "learn/learner.h"
 
 /* Runs the recipe's learner, with the target statistics and the calibration that it needs. */
-void fit_recipe(const Fit *fit);
+void fit_recipe(const Fit *outer);
 
 /* Defaults depend on this alone. `notice` hears of those that had to shrink. */
 Shape shape_of_dataset(Arena *arena, const Dataset *data, void (*notice)(const char *message));

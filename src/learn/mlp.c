@@ -220,7 +220,7 @@ static void silence_unused_inputs(Trainer *t, const Examples *train)
 
         while (i < train->count && train->inputs[i * t->width + j] == 0)
             i++;
-        if (i == train->count)
+        if (i == train->count) // NOLINTNEXTLINE(*NonNullParamChecker): there is always a layer
             memset(t->layers[0].best + j * first->stride, 0, first->stride * sizeof(float));
     }
 }
@@ -368,8 +368,10 @@ static void resolve_mlp(Recipe *recipe, const Shape *shape)
     if (hidden->n_items > MAX_HIDDEN_LAYERS)
         fail(ERROR_LIMIT, "mlp has %d hidden layers, and the limit is %d", hidden->n_items,
              MAX_HIDDEN_LAYERS);
-    for (int l = 0; l < hidden->n_items; width = hidden->items[l++])
+    for (int l = 0; l < hidden->n_items; l++) {
         n_weights += (width + 1) * hidden->items[l];
+        width = hidden->items[l];
+    }
     expect_model_bytes(recipe, shape, 4 * n_weights);
     if (recipe_is(recipe, "batch_size", "auto"))
         recipe_set(recipe, "batch_size", CLAMP(shape->n_rows / 20, 16, 200));

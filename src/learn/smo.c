@@ -116,14 +116,14 @@ static double find_bias(const Dual *dual, const float *coefficients, int count)
                                               : 0;
 }
 
-double smo_solve(Arena *parent, const Machine *machine, float *b)
+double smo_solve(Arena *parent, const Machine *machine, float *coefficients)
 {
     Arena *arena = arena_child(parent);
     RowCache cache = cache_new(arena, machine);
     Dual dual = dual_new(arena, machine);
     int i = kernels->dual_move(&dual, 0, dual.diagonal, dual.diagonal);
 
-    memset(b, 0, machine->points->count * sizeof *b);
+    memset(coefficients, 0, machine->points->count * sizeof *coefficients);
     for (int64_t n_steps = 0;
          n_steps < machine->max_steps && i < machine->points->count && isfinite(dual.rise[i]);
          n_steps++) {
@@ -135,19 +135,20 @@ double smo_solve(Arena *parent, const Machine *machine, float *b)
             break;
 
         /* A move also stops at zero, where the slope jumps. */
-        float top = b[i] < 0 ? 0 : machine->highs[i], bottom = b[j] > 0 ? 0 : machine->lows[j];
+        float top = coefficients[i] < 0 ? 0 : machine->highs[i],
+              bottom = coefficients[j] > 0 ? 0 : machine->lows[j];
         float gap = (dual.slopes[i] + dual.rise[i]) - (dual.slopes[j] + dual.fall[j]);
         float step = gap / MAX(dual.diagonal[i] + dual.diagonal[j] - 2 * row_i[j], 1e-9f);
 
-        step = MIN(step, MIN(top - b[i], b[j] - bottom));
-        b[i] = step == top - b[i] ? top : b[i] + step;
-        b[j] = step == b[j] - bottom ? bottom : b[j] - step;
-        set_moves(machine, &dual, i, b[i]);
-        set_moves(machine, &dual, j, b[j]);
+        step = MIN(step, MIN(top - coefficients[i], coefficients[j] - bottom));
+        coefficients[i] = step == top - coefficients[i] ? top : coefficients[i] + step;
+        coefficients[j] = step == coefficients[j] - bottom ? bottom : coefficients[j] - step;
+        set_moves(machine, &dual, i, coefficients[i]);
+        set_moves(machine, &dual, j, coefficients[j]);
         i = kernels->dual_move(&dual, step, row_i, cache_row(&cache, j, i));
     }
 
-    double bias = find_bias(&dual, b, machine->points->count);
+    double bias = find_bias(&dual, coefficients, machine->points->count);
 
     arena_destroy(arena);
     return bias;

@@ -15,4 +15,4 @@ typedef struct Machine {
 } Machine;
 
 /* Fills in a coefficient for each point, and returns the bias. */
-double smo_solve(Arena *arena, const Machine *machine, float *coefficients);
+double smo_solve(Arena *parent, const Machine *machine, float *coefficients);

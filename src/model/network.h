@@ -24,7 +24,7 @@ typedef struct Network {
 Layer layer_shaped(int n_inputs, int n_outputs);
 
 /* Takes some rows through one layer. The outputs are `stride` apart. */
-void network_forward(const Network *network, int layer, const float *inputs, size_t input_stride,
+void network_forward(const Network *network, int index, const float *inputs, size_t input_stride,
                      int n_rows, float *outputs);
 
 void network_write(const Network *network, Bytes *out);

@@ -85,7 +85,8 @@ static bool beats_walking(const Sweep *sweep, int n_trees, size_t n_bitmaps)
 {
     double n_words = (double)sweep->n_blocks * sweep->n_steps;
     int n_vectors = SWEEP_TREES / kernels->sweep_lanes;
-    double sweeping = n_words * n_vectors * (2 + DIVIDE_UP(sweep->n_slots, kernels->shuffle_reach));
+    int n_shuffles = DIVIDE_UP(sweep->n_slots, kernels->shuffle_reach);
+    double sweeping = n_words * n_vectors * (2 + n_shuffles);
     double walking = 6.0 * n_trees * (ilogb(sweep->n_steps) + 3);
 
     return sweep->n_slots <= SWEEP_MAX_SLOTS && sweeping < walking &&

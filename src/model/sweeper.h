@@ -10,4 +10,4 @@ typedef struct Sweeper Sweeper;
 Sweeper *sweeper_new(Arena *arena, const Walk *walk, Space space);
 
 /* Gives the same leaves as the walk. */
-void sweeper_run(Sweeper *sweeper, const uint8_t *bins, uint32_t *leaves);
+void sweeper_run(Sweeper *self, const uint8_t *bins, uint32_t *leaves);

@@ -19,4 +19,4 @@ typedef struct Objective {
 } Objective;
 
 /* Starts from the point, and leaves the result in it. */
-void minimize(Arena *arena, const Objective *objective, float *point);
+void minimize(Arena *parent, const Objective *objective, float *point);

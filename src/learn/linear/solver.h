@@ -19,7 +19,7 @@ static inline size_t linear_n_weights(const LinearProblem *problem)
 }
 
 /* Starts from the weights given. */
-void linear_solve(Arena *arena, const LinearProblem *problem, float *weights);
+void linear_solve(Arena *parent, const LinearProblem *problem, float *weights);
 
 /* Without the penalties. */
-double linear_loss(Arena *arena, const LinearProblem *problem, const float *weights);
+double linear_loss(Arena *parent, const LinearProblem *problem, const float *weights);
