@@ -21,6 +21,7 @@ typedef struct Parameter {
     double low, high;
     const char *words; /* that it takes besides, as "a, b, c"; or NULL */
     const char *description;
+    const char *search; /* what tune tries when it is given no ranges; or NULL */
 } Parameter;
 
 typedef struct Setting {

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "base/progress.h"
+
 enum { STACK_BYTES = 4 << 20, SPINS_BEFORE_SLEEP = 4000 };
 
 /* One parallel_for. It lives on its caller's stack, which waits for `unfinished` to reach zero. */
@@ -24,6 +26,8 @@ struct Pool {
     atomic_uint changes; /* lets a worker spin without the lock */
     atomic_int n_idle, n_sleeping;
     atomic_bool cancelled, done;
+    double deadline;     /* of run_before(); under the lock */
+    atomic_bool expired; /* the host sets it, so that workers need not read the clock */
     bool failed;
     Error error; /* the first; any failure ends the whole call */
     int n_threads;
@@ -52,7 +56,8 @@ void check_cancel(void)
     if (!own_pool) {
         if (host_check)
             host_check();
-    } else if (atomic_load_explicit(&own_pool->cancelled, memory_order_relaxed)) {
+    } else if (atomic_load_explicit(&own_pool->cancelled, memory_order_relaxed) ||
+               atomic_load_explicit(&own_pool->expired, memory_order_relaxed)) {
         fail(ERROR_CANCELLED, "the call was cancelled");
     }
 }
@@ -115,7 +120,7 @@ static void run_guarded(Pool *pool, void (*body)(void *context), void *context)
 {
     Error error;
 
-    if (attempt(body, context, &error))
+    if (attempt(body, context, &error) || (pool->expired && error.kind == ERROR_CANCELLED))
         return;
     lock(pool);
     if (!pool->failed)
@@ -214,6 +219,33 @@ void parallel_for(int count, void (*task)(void *context, int index), void *conte
     check_cancel();
 }
 
+static void set_deadline(Pool *pool, double deadline)
+{
+    lock(pool);
+    pool->deadline = deadline;
+    pool->expired = false;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool run_before(double deadline, void (*body)(void *context), void *context)
+{
+    Error error;
+
+    if (deadline == 0 || !own_pool) {
+        body(context);
+        return true;
+    }
+    set_deadline(own_pool, deadline);
+
+    bool has_finished = attempt(body, context, &error);
+
+    set_deadline(own_pool, 0);
+    if (!has_finished && error.kind != ERROR_CANCELLED)
+        error_raise(&error);
+    check_cancel();
+    return has_finished;
+}
+
 static void finish(Pool *pool)
 {
     lock(pool);
@@ -281,6 +313,8 @@ bool pool_wait(Pool *pool, int milliseconds)
     pthread_mutex_lock(&pool->lock);
     if (!pool->done)
         pthread_cond_timedwait(&pool->ended, &pool->lock, &until);
+    if (is_past(pool->deadline))
+        pool->expired = true;
     pthread_mutex_unlock(&pool->lock);
     return pool->done;
 }

@@ -30,6 +30,9 @@ void parallel_for(int count, void (*task)(void *context, int index), void *conte
 int pool_threads(void);
 bool pool_has_idle_worker(void);
 
+/* Returns false if the body had to be stopped. Nothing else of the call may run beside it. */
+bool run_before(double deadline, void (*body)(void *context), void *context);
+
 /* Every long loop calls this. On the host's thread it calls the host's own check. */
 void check_cancel(void);
 void pool_set_host_check(void (*check)(void));

@@ -3,7 +3,7 @@
 #include "base/pool.h"
 #include "base/sort.h"
 
-enum { ROWS_A_TASK = 16 * TILE, MEDIAN_SAMPLE_ROWS = 20000 };
+enum { ROWS_A_TASK = 16 * TILE, MEDIAN_SAMPLE_ROWS = 20000, QUANTILE_SAMPLE_ROWS = 5000 };
 
 typedef struct EncoderFit {
     Arena *arena;
@@ -145,6 +145,48 @@ Encoder encoder_fit_dense(const Fit *fit, const View *view)
 {
     return encoder_fit(fit->arena, view,
                        recipe_flag(fit->recipe, "scale") ? ENCODE_STANDARDIZED : ENCODE_CENTERED);
+}
+
+/* Returns how many ramps there are. Fewer than two would add nothing. */
+static int fit_ramps(Arena *arena, const View *view, const NumberInput *number, int wanted,
+                     NumberInput *ramps)
+{
+    const float *values = view->space.features[number->slot]->values;
+    uint64_t *keys = NEW(arena, uint64_t, MIN(view->n_rows, QUANTILE_SAMPLE_ROWS));
+    int count = 0, n_ramps = 0;
+
+    for (int i = 0; i < view->n_rows && count < QUANTILE_SAMPLE_ROWS; i++)
+        if (!isnan(values[view->rows[i]]))
+            keys[count++] = key_of_float(clipped_value(number, values[view->rows[i]]));
+    sort_keys(arena, keys, NULL, count);
+
+    /* Each ramp takes an even share of the rows that are left, so ties waste none. */
+    for (int start = 0, end; start < count - 1 && n_ramps < wanted; start = end) {
+        for (end = start; end < count - 1 && keys[end] == keys[start];)
+            end++;
+        end += (count - 1 - end) / (wanted - n_ramps);
+
+        float low = float_of_key((uint32_t)keys[start]), high = float_of_key((uint32_t)keys[end]);
+
+        if (high - low > 1e-30f)
+            ramps[n_ramps++] =
+                (NumberInput){number->slot, low, high, low / 2 + high / 2, 1 / (high - low)};
+    }
+    arena_release(arena, keys);
+    return n_ramps > 1 ? n_ramps : 0;
+}
+
+void encoder_add_ramps(Arena *arena, Encoder *encoder, const View *view, int n_ramps)
+{
+    int n_plain = encoder->n_numbers;
+
+    encoder->numbers =
+        arena_resize(arena, encoder->numbers, n_plain * (n_ramps + 1), sizeof(NumberInput));
+    for (int j = 0; j < n_plain && n_ramps > 1; j++) {
+        check_cancel();
+        encoder->n_numbers += fit_ramps(arena, view, &encoder->numbers[j], n_ramps,
+                                        encoder->numbers + encoder->n_numbers);
+    }
 }
 
 static void encode_tile_numbers(const Encoder *encoder, const View *view, int first, float *out,

@@ -18,6 +18,9 @@ Encoder encoder_fit_binary(Arena *arena, const View *view, double threshold);
 /* As the recipe's `scale` says. */
 Encoder encoder_fit_dense(const Fit *fit, const View *view);
 
+/* Adds ramps between each number's quantiles, so that a sum of them can take any shape. */
+void encoder_add_ramps(Arena *arena, Encoder *encoder, const View *view, int n_ramps);
+
 /* Element j of the ith row goes to out[i * row_stride + j * column_stride], which starts zeroed. */
 void encode_rows(const Encoder *encoder, const View *view, float *out, size_t row_stride,
                  size_t column_stride);

@@ -36,9 +36,10 @@ static void fit_knn(const Fit *fit)
 }
 
 static const Parameter parameters[] = {
-    {"n_neighbors", PARAMETER_INTEGER, "5", 1, MAX_NEIGHBORS, NULL, "How many neighbours vote."},
+    {"n_neighbors", PARAMETER_INTEGER, "5", 1, MAX_NEIGHBORS, NULL, "How many neighbours vote.",
+     "log_range(3, 100)"},
     {"weights", PARAMETER_WORD, "uniform", .words = "uniform, distance",
-     "Whether nearer neighbours count for more."},
+     "Whether nearer neighbours count for more.", "any(uniform, distance)"},
     {"max_samples", PARAMETER_COUNT_OR_FRACTION, "auto", 1, MAX_ROWS, "auto, none",
      "The most rows to keep. Auto keeps 4 million numbers."},
     SCALE_PARAMETER,

@@ -1,11 +1,25 @@
 #include "learn/learner.h"
 
-Setting *recipe_setting(const Recipe *recipe, const char *name)
+static Setting *find_setting(const Recipe *recipe, const char *name)
 {
     for (int i = 0; recipe->learner->parameters[i].name; i++)
         if (strcmp(recipe->learner->parameters[i].name, name) == 0)
             return &recipe->settings[i];
-    fail(ERROR_INTERNAL, "%s has no parameter %s", recipe->learner->name, name);
+    return NULL;
+}
+
+bool recipe_has(const Recipe *recipe, const char *name)
+{
+    return find_setting(recipe, name) != NULL;
+}
+
+Setting *recipe_setting(const Recipe *recipe, const char *name)
+{
+    Setting *setting = find_setting(recipe, name);
+
+    if (!setting)
+        fail(ERROR_INTERNAL, "%s has no parameter %s", recipe->learner->name, name);
+    return setting;
 }
 
 bool recipe_is(const Recipe *recipe, const char *name, const char *word)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/parameter.h"
+#include "base/progress.h"
 #include "model/ensemble.h"
 
 typedef struct Learner Learner;
@@ -15,6 +16,7 @@ typedef struct Recipe {
     struct Recipe **members;
     struct Recipe *meta;
     bool keeps_margins; /* leaves out the calibration of a learner that gives margins */
+    double seconds;     /* once resolved: about how long a fit takes on one core */
 } Recipe;
 
 /* All that defaults may depend on. */
@@ -25,6 +27,7 @@ typedef struct Shape {
     int n_features; /* with the target statistics that stand for terms and many levels */
     int width;      /* of the same as a dense vector */
     bool has_terms;
+    int n_categories, most_levels;
     void (*notice)(const char *message);
 } Shape;
 
@@ -35,6 +38,8 @@ typedef struct Fit {
     Arena *arena;           /* scratch space, freed afterwards */
     Bytes *out;             /* the model is appended */
     double *member_weights; /* for a meta-model to fill in, if it gives its members weights */
+    Progress *progress;     /* or NULL */
+    double deadline;        /* when a learner that can do so settles for what it has; or zero */
 } Fit;
 
 /* The form in which a learner takes features. */
@@ -82,6 +87,14 @@ struct Learner {
         "scale", PARAMETER_BOOLEAN, "true", .description = "Whether to standardize numbers."       \
     }
 
+/* For the learners that read target statistics. */
+#define PAIRS_PARAMETER                                                                            \
+    {                                                                                              \
+        "category_pairs", PARAMETER_INTEGER, "0", 0, 64, NULL,                                     \
+            "The most pairs of categories that get target statistics of their own."                \
+    }
+
+bool recipe_has(const Recipe *recipe, const char *name);
 Setting *recipe_setting(const Recipe *recipe, const char *name);
 bool recipe_is(const Recipe *recipe, const char *name, const char *word);
 void recipe_set(Recipe *recipe, const char *name, double number);

@@ -14,7 +14,9 @@
 enum {
     MAX_LAYERS = MAX_HIDDEN_LAYERS + 1,
     WORK_WORTH_A_THREAD = 400000,
-    MIN_ROWS_TO_STOP_EARLY = 60
+    MIN_ROWS_TO_STOP_EARLY = 60,
+    LIKELY_EPOCHS = 30,
+    MASK_STARTS = 4096,
 };
 
 /* Rows of the view, encoded. */
@@ -35,12 +37,16 @@ typedef struct Trainer {
     LayerState layers[MAX_LAYERS];
     size_t width;
     int n_parts;
+    double deadline;
+    float kept_share;
+    float *masks; /* for dropout: each is 0 or 1 / kept_share; or NULL */
 
     /* The current batch. */
     const Examples *examples;
     const int *order;
     int batch_rows;
     bool learns;
+    uint64_t mask_seed;
     float *inputs, *losses, *tiles;
     AdamStep step;
 } Trainer;
@@ -88,6 +94,19 @@ static void find_output_slopes(Trainer *t, int first, int count, float *tile)
     }
 }
 
+/* A row's mask is a random stretch of one long list, so both passes find the same one. */
+static void drop_units(const Trainer *t, int layer, size_t first, int count, float *restrict values)
+{
+    size_t stride = t->network.layers[layer].stride;
+
+    for (size_t row = first; t->masks && t->learns && row < first + count; row++) {
+        const float *mask = t->masks + hash_combine(t->mask_seed + layer, row) % MASK_STARTS;
+
+        for (size_t i = 0; i < stride; i++)
+            *values++ *= mask[i];
+    }
+}
+
 static void pass_slopes_back(Trainer *t, int index, size_t first, int count)
 {
     const Layer *layer = &t->network.layers[index];
@@ -101,9 +120,12 @@ static void pass_slopes_back(Trainer *t, int index, size_t first, int count)
                                  t->layers[index].transposed, stride, slopes, stride});
     for (size_t i = 0; activation == ACTIVATION_RELU && i < size; i++)
         slopes[i] = outputs[i] > 0 ? slopes[i] : 0;
-    for (size_t i = 0; activation != ACTIVATION_RELU && i < size; i++)
-        slopes[i] *=
-            (1 - outputs[i]) * (outputs[i] + (activation == ACTIVATION_TANH ? 1.0f : 0.0f));
+    for (size_t i = 0; activation != ACTIVATION_RELU && i < size; i++) {
+        float output = outputs[i] * t->kept_share;
+
+        slopes[i] *= (1 - output) * (output + (activation == ACTIVATION_TANH ? 1.0f : 0.0f));
+    }
+    drop_units(t, index - 1, first, count, slopes);
 }
 
 /* Rows are independent here, so any cut of the batch gives the same bits. */
@@ -124,6 +146,8 @@ static void pass_rows(void *context, int part)
 
         check_cancel();
         network_forward(network, l, inputs, stride, count, outputs);
+        if (l < network->n_layers - 1)
+            drop_units(t, l, first, count, outputs);
         inputs = outputs;
         stride = network->layers[l].stride;
     }
@@ -225,6 +249,17 @@ static void silence_unused_inputs(Trainer *t, const Examples *train)
     }
 }
 
+static void start_dropout(const Fit *fit, Trainer *t, Random *random)
+{
+    t->kept_share = (float)(1 - recipe_number(fit->recipe, "dropout"));
+    t->mask_seed = fit->seed;
+    if (t->kept_share == 1)
+        return;
+    t->masks = NEW(fit->arena, float, MASK_STARTS + MAX_LAYER_WIDTH);
+    for (int i = 0; i < MASK_STARTS + MAX_LAYER_WIDTH; i++)
+        t->masks[i] = random_fraction(random) < t->kept_share ? 1 / t->kept_share : 0;
+}
+
 static void start_trainer(const Fit *fit, Trainer *t, int batch_size, Random *random)
 {
     const Setting *hidden = recipe_setting(fit->recipe, "hidden_layer_sizes");
@@ -244,6 +279,8 @@ static void start_trainer(const Fit *fit, Trainer *t, int batch_size, Random *ra
     }
     t->n_parts =
         (int)CLAMP(n_weights * batch_size / WORK_WORTH_A_THREAD, 1, (size_t)pool_threads());
+    t->deadline = fit->deadline;
+    start_dropout(fit, t, random);
     t->inputs = NEW(fit->arena, float, batch_size * t->width);
     t->losses = NEW(fit->arena, float, batch_size);
     t->tiles = NEW(fit->arena, float, (size_t)t->n_parts *TILE *n_scores);
@@ -262,6 +299,7 @@ static void advance(Trainer *t, Schedule *s)
     s->beta1_power *= s->beta1_power > 1e-20 ? beta1 : 1;
     s->beta2_power *= s->beta2_power > 1e-20 ? beta2 : 1;
     s->n_steps++;
+    t->mask_seed = hash_scramble(t->mask_seed + 1);
     t->step = (AdamStep){(float)(s->rate * sqrt(1 - s->beta2_power) / (1 - s->beta1_power)),
                          beta1,
                          beta2,
@@ -288,6 +326,8 @@ static double run_epoch(Trainer *t, const Examples *examples, const int *order, 
         if (learns) {
             advance(t, schedule);
             parallel_for(t->n_parts, update_weights, t);
+            if (is_past(t->deadline))
+                break;
         }
     }
     t->n_parts = most_parts;
@@ -335,6 +375,10 @@ static void train(const Fit *fit, Trainer *t, const Examples *examples, const Ex
         swap_in_averages(t);
         n_stalled = loss > least - recipe_number(recipe, "tol") ? n_stalled + 1 : 0;
         least = MIN(least, loss);
+        progress_reach(fit->progress,
+                       progress_of_steps(epoch + 1, recipe_int(recipe, "max_iter"), LIKELY_EPOCHS));
+        if (is_past(fit->deadline))
+            break;
     }
 }
 
@@ -348,6 +392,9 @@ static void fit_mlp(const Fit *fit)
 
     const View *view = holdout.count > 0 ? &holdout.items->train : fit->view;
     Trainer t = {{encoder_fit_dense(fit, view), .label = view_label_moments(view)}};
+
+    encoder_add_ramps(fit->arena, &t.network.encoder, view, recipe_int(fit->recipe, "n_bins"));
+
     Examples examples = encode_examples(fit->arena, &t.network, view), valid = {0};
 
     if (holdout.count > 0)
@@ -363,7 +410,8 @@ static void fit_mlp(const Fit *fit)
 static void resolve_mlp(Recipe *recipe, const Shape *shape)
 {
     const Setting *hidden = recipe_setting(recipe, "hidden_layer_sizes");
-    double n_weights = 0, width = shape->width;
+    double n_weights = 0, width = shape->width + recipe_number(recipe, "n_bins") *
+                                                     (shape->n_features - shape->n_categories);
 
     if (hidden->n_items > MAX_HIDDEN_LAYERS)
         fail(ERROR_LIMIT, "mlp has %d hidden layers, and the limit is %d", hidden->n_items,
@@ -375,17 +423,26 @@ static void resolve_mlp(Recipe *recipe, const Shape *shape)
     expect_model_bytes(recipe, shape, 4 * n_weights);
     if (recipe_is(recipe, "batch_size", "auto"))
         recipe_set(recipe, "batch_size", CLAMP(shape->n_rows / 20, 16, 200));
+    recipe->seconds = 1e-9 * MIN(recipe_int(recipe, "max_iter"), LIKELY_EPOCHS) * shape->n_rows *
+                      n_weights * (0.1 + 1 / recipe_number(recipe, "batch_size"));
 }
 
 static const Parameter parameters[] = {
     {"hidden_layer_sizes", PARAMETER_INTEGERS, "[128, 64]", 1, MAX_LAYER_WIDTH, NULL,
-     "The width of each hidden layer."},
+     "The width of each hidden layer.", "any([64], [128, 64], [128, 128, 128], [256, 128])"},
     {"activation", PARAMETER_WORD, "relu", .words = "relu, tanh, logistic",
      "The hidden layers' activation."},
-    {"alpha", PARAMETER_REAL, "0.0001", 0, 1e6, NULL, "The L2 penalty's strength."},
+    {"alpha", PARAMETER_REAL, "0.0001", 0, 1e6, NULL, "The L2 penalty's strength.",
+     "log_range(0.0001, 1)"},
+    {"dropout", PARAMETER_REAL, "0", 0, 0.9, NULL,
+     "The share of hidden units left out of each step.", "any(0, 0.1, 0.3)"},
+    {"n_bins", PARAMETER_INTEGER, "0", 0, 64, NULL,
+     "Also gives each number as this many ramps between its quantiles.", "any(0, 8, 16)"},
+    PAIRS_PARAMETER,
     {"batch_size", PARAMETER_INTEGER, "auto", 1, 65536, "auto",
      "The rows in each step. Auto is a twentieth of the rows, from 16 to 200."},
-    {"learning_rate_init", PARAMETER_REAL, "0.001", 1e-9, 10, NULL, "Adam's step size."},
+    {"learning_rate_init", PARAMETER_REAL, "0.001", 1e-9, 10, NULL, "Adam's step size.",
+     "log_range(0.001, 0.01)"},
     {"max_iter", PARAMETER_INTEGER, "200", 1, 1e6, NULL, "The most passes over the rows."},
     {"early_stopping", PARAMETER_BOOLEAN, "true",
      .description = "Whether to hold out rows, and keep the pass that was best on them."},

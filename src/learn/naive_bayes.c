@@ -6,7 +6,8 @@
 
 #define ALPHA_PARAMETER                                                                            \
     {                                                                                              \
-        "alpha", PARAMETER_REAL, "1", 1e-10, 1e9, NULL, "The count that smoothing adds."           \
+        "alpha", PARAMETER_REAL, "1", 1e-10, 1e9, NULL, "The count that smoothing adds.",          \
+            "log_range(0.01, 10)"                                                                  \
     }
 
 typedef struct Counts {
@@ -193,7 +194,8 @@ const Learner multinomial_nb = {
 const Learner gaussian_nb = {
     "gaussian_nb",
     (const Parameter[]){{"var_smoothing", PARAMETER_REAL, "0.001", 1e-12, 1e6, NULL,
-                         "The share of a number's overall variance that is added to each class's."},
+                         "The share of a number's overall variance that is added to each class's.",
+                         "log_range(0.00001, 1)"},
                         COMMON_PARAMETERS},
     .tasks = TASKS_CLASSIFICATION,
     .fit = fit_gaussian,

@@ -4,6 +4,7 @@
 #include "base/maths.h"
 #include "base/pool.h"
 #include "data/splitter.h"
+#include "learn/pairs.h"
 #include "model/summarized.h"
 
 enum { N_FOLDS = 5, MAX_TABLE_SIZE = 1 << 22, SEED_PLACE = 0x5354 };
@@ -15,6 +16,7 @@ typedef struct Summarizing {
     const Fit *fit;
     Splits splits;
     Summary *summaries;
+    const Feature **sources;
     Feature **features; /* each summary's first */
     Moments moments;
 } Summarizing;
@@ -28,7 +30,7 @@ bool feature_needs_summary(const Feature *feature)
 static Summary summary_shaped(const Label *label, int slot, const Feature *feature)
 {
     Summary summary = {slot, feature->kind == FEATURE_TERMS, 0,
-                       MIN(label_n_scores(label), MAX_EFFECTS)};
+                       MIN(label_n_scores(label), MAX_EFFECTS), .partner = -1};
 
     summary.n_keys =
         MIN(feature->n_levels + !summary.of_terms, MAX_TABLE_SIZE / summary_table_width(&summary));
@@ -43,6 +45,10 @@ void shape_add_feature(Shape *shape, const Feature *feature)
     shape->n_features += count;
     shape->width += feature_needs_summary(feature) ? count : MAX(feature->n_levels, 1);
     shape->has_terms |= feature->kind == FEATURE_TERMS;
+    if (feature->kind == FEATURE_CATEGORY) {
+        shape->n_categories++;
+        shape->most_levels = MAX(shape->most_levels, feature->n_levels);
+    }
 }
 
 /* For each key and then for all rows: the sums behind each effect, and the weight. */
@@ -50,7 +56,7 @@ static void sum_labels(const Summarizing *job, const Summary *summary, const Vie
                        double *sums)
 {
     const Dataset *data = view->data;
-    const Feature *feature = view->space.features[summary->slot];
+    const Feature *feature = job->sources[summary - job->summaries];
     size_t n_effects = summary->n_effects, width = n_effects + 1;
 
     memset(sums, 0, (summary->n_keys + 1) * width * sizeof *sums);
@@ -112,7 +118,7 @@ static void fit_summary(void *context, int index)
 {
     const Summarizing *job = context;
     Summary *summary = &job->summaries[index];
-    const Feature *source = job->fit->view->space.features[summary->slot];
+    const Feature *source = job->sources[index];
     Arena *arena = job->fit->arena;
     double *sums = NEW(arena, double, (summary->n_keys + 1) * ((size_t)summary->n_effects + 1));
     float values[MAX_EFFECTS + 3];
@@ -139,7 +145,11 @@ View summaries_fit(const Fit *fit)
 {
     const View *view = fit->view;
     bool reads_bins = fit->recipe->learner->reads == READS_BINS;
-    Summarizing job = {fit, .summaries = NEW(fit->arena, Summary, view->n_features)};
+    int n_pairs =
+        recipe_has(fit->recipe, "category_pairs") ? recipe_int(fit->recipe, "category_pairs") : 0;
+    Pair *pairs = NEW(fit->arena, Pair, n_pairs);
+    Summarizing job = {fit, .summaries = NEW(fit->arena, Summary, view->n_features + n_pairs),
+                       .sources = NEW(fit->arena, const Feature *, view->n_features + n_pairs)};
     int *slots = NEW(fit->arena, int, view->n_features), count = 0, n_derived = 0;
     View kept = *view;
 
@@ -149,12 +159,21 @@ View summaries_fit(const Fit *fit)
         const Feature *feature = view_feature(view, i);
 
         if (feature_needs_summary(feature)) {
-            job.summaries[count] = summary_shaped(view_label(view), view->slots[i], feature);
-            n_derived += summary_n_features(&job.summaries[count++]);
-        }
-        if (!feature_needs_summary(feature))
+            job.sources[count] = feature;
+            job.summaries[count++] = summary_shaped(view_label(view), view->slots[i], feature);
+        } else {
             slots[kept.n_features++] = view->slots[i];
+        }
     }
+    n_pairs = pairs_choose(fit->arena, view, n_pairs, pairs);
+    for (const Pair *pair = pairs; pair < pairs + n_pairs; pair++, count++) {
+        job.sources[count] = &pair->feature;
+        job.summaries[count] = summary_shaped(view_label(view), pair->slots[0], &pair->feature);
+        job.summaries[count].partner = pair->slots[1];
+        job.summaries[count].pairs = pair->levels;
+    }
+    for (int s = 0; s < count; s++)
+        n_derived += summary_n_features(&job.summaries[s]);
     if (count == 0)
         return *view;
 

@@ -26,6 +26,10 @@ static void resolve_svm(Recipe *recipe, const Shape *shape)
     expect_model_bytes(recipe, shape,
                        4.0 * (shape->width + label_n_outputs(shape->label)) *
                            recipe_share(recipe, "max_samples", shape->n_rows));
+
+    double n_rows = recipe_share(recipe, "max_samples", shape->n_rows);
+
+    recipe->seconds = 1e-9 * n_rows * n_rows * (2 + 0.05 * shape->width);
 }
 
 static Similarity choose_similarity(const Recipe *recipe, const Points *points)
@@ -170,10 +174,12 @@ static void fit_svm(const Fit *fit)
 }
 
 static const Parameter parameters[] = {
-    {"C", PARAMETER_REAL, "1", 1e-9, 1e9, NULL, "The inverse of the penalty's strength."},
+    {"C", PARAMETER_REAL, "1", 1e-9, 1e9, NULL, "The inverse of the penalty's strength.",
+     "log_range(0.1, 100)"},
     {"kernel", PARAMETER_WORD, "rbf", .words = "rbf, poly, linear", "The kernel."},
     {"gamma", PARAMETER_REAL, "scale", 1e-12, 1e9, "scale, auto",
-     "The kernel's coefficient. Auto is 1 over the inputs; scale also divides by their variance."},
+     "The kernel's coefficient. Auto is 1 over the inputs; scale also divides by their variance.",
+     "any(scale, log_range(0.001, 1))"},
     {"degree", PARAMETER_INTEGER, "3", 1, MAX_DEGREE, NULL, "The polynomial kernel's degree."},
     {"coef0", PARAMETER_REAL, "0", -1e6, 1e6, NULL, "The polynomial kernel's constant."},
     {"epsilon", PARAMETER_REAL, "0.1", 0, 100, NULL,

@@ -35,7 +35,7 @@ Encoder encoder_open(Opener *opener)
     Reader *reader = opener->reader;
     Encoder encoder = {.is_binary = get_int(reader, 0, 1)};
 
-    encoder.n_numbers = get_count(reader, 0, opener->space.count);
+    encoder.n_numbers = get_count(reader, 0, MAX_DENSE_WIDTH);
     encoder.numbers = NEW(opener->arena, NumberInput, encoder.n_numbers);
     for (NumberInput *in = encoder.numbers; in < encoder.numbers + encoder.n_numbers; in++) {
         get_into(reader, in, sizeof *in);

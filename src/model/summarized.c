@@ -45,7 +45,21 @@ void summarized_write(const Summary *summaries, int count, Bytes *out)
         put_int(out, summary->n_keys);
         put_int(out, summary->n_effects);
         PUT_ARRAY(out, summary->table, (size_t)summary->n_keys * summary_table_width(summary));
+        put_int(out, summary->partner);
+        if (summary->partner >= 0)
+            keyset_write(&summary->pairs, out);
     }
+}
+
+static float level_of_row(const Summary *summary, const Row *row)
+{
+    if (summary->partner < 0)
+        return row->values[summary->slot];
+
+    int level = keyset_find(&summary->pairs,
+                            pair_key(row->values[summary->slot], row->values[summary->partner]));
+
+    return (float)(level < 0 ? summary->n_keys : level);
 }
 
 static void summarized_predict(Model *model, Row *row, double *prediction)
@@ -57,7 +71,7 @@ static void summarized_predict(Model *model, Row *row, double *prediction)
         if (s->of_terms)
             summarize_terms(s, &row->terms[s->slot], features);
         else
-            summarize_level(s, row->values[s->slot], features);
+            summarize_level(s, level_of_row(s, row), features);
         features += summary_n_features(s);
     }
     derived_predict(&self->inner, row, prediction);
@@ -69,7 +83,7 @@ Model *summarized_open(Opener *opener)
     SummarizedModel *self = NEW(opener->arena, SummarizedModel, 1);
     int n_features = 0;
 
-    *self = (SummarizedModel){{summarized_predict}, get_count(reader, 1, opener->space.count)};
+    *self = (SummarizedModel){{summarized_predict}, get_count(reader, 1, MAX_FEATURES)};
     self->summaries = NEW(opener->arena, Summary, self->n_summaries);
     for (Summary *s = self->summaries; s < self->summaries + self->n_summaries; s++) {
         s->slot = GET(reader, int32_t);
@@ -78,9 +92,15 @@ Model *summarized_open(Opener *opener)
 
         require(feature->kind != FEATURE_NUMBER, "A number is summarized");
         s->of_terms = feature->kind == FEATURE_TERMS;
-        s->n_keys = get_count(reader, 0, feature->n_levels + 1);
+        s->n_keys = get_count(reader, 0, MAX_LEVELS + 1);
         s->n_effects = get_int(reader, 1, MAX_EFFECTS);
         s->table = get_floats(reader, (size_t)s->n_keys * summary_table_width(s));
+        s->partner = GET(reader, int32_t);
+        if (s->partner >= 0) {
+            require(opener_use(opener, s->partner, USES_VALUE)->kind == FEATURE_CATEGORY,
+                    "Half of a pair is not a category");
+            s->pairs = keyset_read(reader, MAX_LEVELS);
+        }
         n_features += summary_n_features(s);
     }
     self->inner = derived_open(opener, n_features);

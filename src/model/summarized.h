@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/hash.h"
 #include "model/model.h"
 
 enum { MAX_EFFECTS = 64 };
@@ -15,6 +16,8 @@ typedef struct Summary {
     bool of_terms;
     int n_keys, n_effects;
     float *table; /* for each key: its effects, then a category's share of the rows */
+    int partner;  /* the slot of a second category, or -1 */
+    KeySet pairs; /* the levels of the two together */
 } Summary;
 
 static inline int summary_table_width(const Summary *summary)
@@ -31,6 +34,11 @@ static inline int summary_n_features(const Summary *summary)
 static inline int summary_key(float level)
 {
     return isnan(level) ? 0 : (int)level + 1;
+}
+
+static inline uint64_t pair_key(float level, float partner_level)
+{
+    return hash_scramble((uint64_t)summary_key(level) << 32 | (uint32_t)summary_key(partner_level));
 }
 
 void summarize_level(const Summary *summary, float level, float *features);

@@ -10,7 +10,8 @@ static const double OBJECTIVE_SHARE_OF_TOL = 0.01;
 
 #define C_PARAMETER                                                                                \
     {                                                                                              \
-        "C", PARAMETER_REAL, "1", 1e-9, 1e12, NULL, "The inverse of the penalty's strength."       \
+        "C", PARAMETER_REAL, "1", 1e-9, 1e12, NULL, "The inverse of the penalty's strength.",      \
+            "log_range(0.001, 100)"                                                                \
     }
 
 /* clang-format off */
@@ -18,7 +19,7 @@ static const double OBJECTIVE_SHARE_OF_TOL = 0.01;
     {"penalty", PARAMETER_WORD, "l2", .words = "l2, l1, elasticnet, none", \
      "The kind of penalty on the weights."}, \
     {"l1_ratio", PARAMETER_REAL, "none", 0, 1, "none", \
-     "The L1 share of an elastic net, which giving it selects; else 0.5."}, \
+     "The L1 share of an elastic net, which giving it selects; else 0.5.", "any(none, none, 0.5, 1)"}, \
     {"max_iter", PARAMETER_INTEGER, "300", 1, 1e7, NULL, "The most solver steps."}, \
     {"tol", PARAMETER_REAL, "0.0001", 0, 1, NULL, "How near the optimum the solver must get."}, \
     SCALE_PARAMETER, COMMON_PARAMETERS
@@ -101,7 +102,8 @@ const Learner logistic_regression = {
 
 const Learner ridge = {
     "ridge",
-    (const Parameter[]){{"alpha", PARAMETER_REAL, "1", 0, 1e12, NULL, "The penalty's strength."},
+    (const Parameter[]){{"alpha", PARAMETER_REAL, "1", 0, 1e12, NULL, "The penalty's strength.",
+                         "log_range(0.01, 1000)"},
                         LINEAR_PARAMETERS},
     .gives_margins = true,
     .fit = fit_ridge,

@@ -170,10 +170,16 @@ static Candidate search_panel(const BoostedGrower *g, const Panel *panel, const 
     Candidate best = {(float)(1e-6 * total * total / (hessian_of(rule.total) + rule.l2 + 1)), -1};
 
     rule.min_hessian = (int32_t)CLAMP(min_hessian, 1, PACKED_RANGE);
-    for (int f = panel->first; f < panel->first + panel->count; f++)
-        if (allowed[f])
-            consider_histogram(&best, f, view_feature(view, f), leaf->histogram + f * BIN_STRIDE,
-                               &rule, &level_rule);
+    for (int f = panel->first; f < panel->first + panel->count; f++) {
+        const Feature *feature = view_feature(view, f);
+        const Packed *histogram = leaf->histogram + f * BIN_STRIDE;
+
+        if (allowed[f] && g->rule.draws_thresholds && feature->kind == FEATURE_NUMBER)
+            consider_random_cut(&best, f, feature, histogram, &rule,
+                                hash_combine(g->random.state + leaf->node, f));
+        else if (allowed[f])
+            consider_histogram(&best, f, feature, histogram, &rule, &level_rule);
+    }
     return best;
 }
 

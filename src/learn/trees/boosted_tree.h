@@ -7,6 +7,7 @@ typedef struct BoostingRule {
     int max_leaves, max_depth, min_leaf_rows, max_features;
     double l2, rate;
     double max_step; /* of a leaf, before the rate */
+    bool draws_thresholds;
 } BoostingRule;
 
 /* The rows that a tree learns from, and those that only follow its splits. Each list ascends. */

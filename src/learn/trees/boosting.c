@@ -78,7 +78,8 @@ static void start_growers(Booster *b)
         recipe_share(recipe, "max_features", b->fit->view->n_features),
         recipe_number(recipe, "l2_regularization"),
         recipe_number(recipe, "learning_rate"),
-        b->loss.n_classes > 0 ? MAX_LOG_ODDS_STEP : HUGE_FEATURE};
+        b->loss.n_classes > 0 ? MAX_LOG_ODDS_STEP : HUGE_FEATURE,
+        recipe_is(recipe, "splitter", "random")};
 
     b->n_growers = MIN((int)b->n_scores, pool_threads());
     b->growers = NEW(b->fit->arena, BoostedGrower *, b->n_growers);
@@ -169,6 +170,13 @@ static void grow_trees(void *context, int grower)
                           b->scores + k * b->stride, &b->trees[k]);
 }
 
+static double likely_rounds(const Recipe *recipe)
+{
+    return recipe_flag(recipe, "early_stopping") ? MIN(recipe_number(recipe, "n_estimators"),
+                                                       30 / recipe_number(recipe, "learning_rate"))
+                                                 : recipe_number(recipe, "n_estimators");
+}
+
 /* Returns how many rounds to keep, and leaves in `kept` the length of each score's trees then. */
 static int run_rounds(Booster *b, size_t *kept)
 {
@@ -189,8 +197,12 @@ static int run_rounds(Booster *b, size_t *kept)
             for (size_t k = 0; k < b->n_scores; k++)
                 kept[k] = b->trees[k].length;
         }
-        if (b->round == n_rounds || b->round - n_kept >= recipe_int(recipe, "n_iter_no_change"))
+        if (b->round == n_rounds || b->round - n_kept >= recipe_int(recipe, "n_iter_no_change") ||
+            (b->round > 0 && is_past(b->fit->deadline)))
             return n_kept;
+        progress_reach(
+            b->fit->progress,
+            progress_of_steps(b->round, n_rounds, stops_early ? likely_rounds(recipe) : 0));
         if (spare)
             subsample(b, share, spare);
         parallel_for(b->n_growers, grow_trees, b);
@@ -241,20 +253,31 @@ static void resolve_boosting(Recipe *recipe, const Shape *shape)
         fail(ERROR_LIMIT, "gradient_boosting would grow %.0f trees, and the limit is %d", n_trees,
              MAX_TREES);
     expect_model_bytes(recipe, shape, 10 * leaves * n_trees);
+    recipe->seconds = 1e-9 * likely_rounds(recipe) * n_scores *
+                      (shape->n_rows * (1 + ilogb(leaves)) * (2 + 0.3 * shape->n_features) +
+                       400 * leaves * (2 + shape->n_features));
 }
 
 static const Parameter parameters[] = {
     {"n_estimators", PARAMETER_INTEGER, "auto", 1, 1e6, "auto",
      "The most rounds. Auto is 100, or up to 2,000 with early stopping."},
-    {"learning_rate", PARAMETER_REAL, "0.1", 1e-6, 1, NULL, "How much of each tree is added."},
-    {"max_leaf_nodes", PARAMETER_INTEGER, "31", 2, 65536, "none", "The most leaves in a tree."},
+    {"learning_rate", PARAMETER_REAL, "0.1", 1e-6, 1, NULL, "How much of each tree is added.",
+     "log_range(0.02, 0.1)"},
+    {"max_leaf_nodes", PARAMETER_INTEGER, "31", 2, 65536, "none", "The most leaves in a tree.",
+     "log_range(4, 128)"},
     {"max_depth", PARAMETER_INTEGER, "none", 1, 1e6, "none", "The most splits above a leaf."},
     {"min_samples_leaf", PARAMETER_INTEGER, "auto", 1, MAX_ROWS, "auto",
-     "The fewest rows in a leaf. Auto is 20, or a twentieth of the rows if that is less."},
-    {"l2_regularization", PARAMETER_REAL, "1", 0, 1e9, NULL, "The penalty on leaf values."},
-    {"subsample", PARAMETER_REAL, "1", 0.001, 1, NULL, "The share of rows that each round sees."},
+     "The fewest rows in a leaf. Auto is 20, or a twentieth of the rows if that is less.",
+     "log_range(2, 50)"},
+    {"l2_regularization", PARAMETER_REAL, "1", 0, 1e9, NULL, "The penalty on leaf values.",
+     "log_range(0.1, 30)"},
+    {"subsample", PARAMETER_REAL, "1", 0.001, 1, NULL, "The share of rows that each round sees.",
+     "any(1, 1, range(0.6, 0.9))"},
     {"max_features", PARAMETER_COUNT_OR_FRACTION, "1.0", 1, MAX_FEATURES, "sqrt, log2, none",
-     "The features tried at each split."},
+     "The features tried at each split.", "range(0.2, 0.9)"},
+    {"splitter", PARAMETER_WORD, "best", .words = "best, random",
+     "Whether each number offers its best threshold, or a random one.", "any(best, best, random)"},
+    PAIRS_PARAMETER,
     {"early_stopping", PARAMETER_BOOLEAN, "true",
      .description = "Whether to hold out rows, and keep the rounds that were best on them."},
     {"validation_fraction", PARAMETER_REAL, "0.1", 0.001, 0.9, NULL, "The share of rows held out."},

@@ -1,5 +1,6 @@
 #include "learn/trees/candidate.h"
 
+#include "base/random.h"
 #include "base/sort.h"
 
 enum { FEW_LEVELS = 4 };
@@ -76,6 +77,28 @@ void consider_histogram(Candidate *best, int index, const Feature *feature, cons
     if (nulls != 0)
         take_number(best, index, kernels->scan_histogram(rule, histogram, n_bins, -nulls), true,
                     true);
+}
+
+void consider_random_cut(Candidate *best, int index, const Feature *feature,
+                         const Packed *histogram, const SplitRule *rule, uint64_t bits)
+{
+    int first = 1, last = feature_n_bins(feature) - 1;
+    Packed nulls = histogram[0], below = 0;
+
+    while (first < last && histogram[first] == 0)
+        first++;
+    while (first < last && histogram[last] == 0)
+        last--;
+
+    int threshold = first + random_below(&(Random){bits}, last - first);
+
+    for (int bin = 1; bin <= threshold; bin++)
+        below += histogram[bin];
+    for (int nulls_right = 0; nulls_right <= (nulls != 0); nulls_right++) {
+        Cut cut = kernels->scan_histogram(rule, (Packed[]){nulls, below}, 2, -nulls * nulls_right);
+
+        take_number(best, index, (Cut){cut.gain, cut.last * threshold}, nulls != 0, nulls_right);
+    }
 }
 
 void settle_unseen(Candidate *candidate, bool right_is_larger)

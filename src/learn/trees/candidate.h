@@ -25,6 +25,10 @@ typedef struct LevelRule {
 void consider_histogram(Candidate *best, int index, const Feature *feature, const Packed *histogram,
                         const SplitRule *rule, const LevelRule *level_rule);
 
+/* The same for a number, trying only the threshold that `bits` pick among the node's bins. */
+void consider_random_cut(Candidate *best, int index, const Feature *feature,
+                         const Packed *histogram, const SplitRule *rule, uint64_t bits);
+
 static inline void take_number(Candidate *best, int index, Cut cut, bool has_nulls,
                                bool null_goes_right)
 {

@@ -26,6 +26,7 @@ typedef struct Grower {
 typedef struct ForestFit {
     const Fit *fit;
     Bytes *trees;
+    atomic_int n_grown;
 } ForestFit;
 
 static bool is_single_tree(const Recipe *recipe)
@@ -168,7 +169,7 @@ static void grow(Grower *g, int n_samples)
 
 static void grow_tree(void *context, int index)
 {
-    const ForestFit *job = context;
+    ForestFit *job = context;
     const Fit *fit = job->fit;
     const Recipe *recipe = fit->recipe;
     Arena *arena = arena_child(fit->arena);
@@ -187,6 +188,7 @@ static void grow_tree(void *context, int index)
     job->trees[index] = (Bytes){fit->arena};
     tree_write(&g.tree, &job->trees[index]);
     arena_destroy(arena);
+    progress_reach(fit->progress, (double)++job->n_grown / n_trees_of(recipe));
 }
 
 static void fit_forest(const Fit *fit)
@@ -231,6 +233,8 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
         fail_with(ERROR_LIMIT, NULL, "Set max_leaf_nodes or min_samples_leaf.",
                   "a tree could have %.0f leaves, and the limit is %d", leaves, MAX_TREE_LEAVES);
     expect_model_bytes(recipe, shape, STORED_BYTES_A_LEAF * leaves * n_trees);
+    recipe->seconds = 1e-9 * n_trees * shape->n_rows * ilogb(leaves + 2) *
+                      (8 + 2 * recipe_share(recipe, "max_features", shape->n_features));
 }
 
 /* clang-format off */
@@ -238,12 +242,14 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
     {"max_depth", PARAMETER_INTEGER, "none", 1, 1e6, "none", "The most splits above a leaf."}, \
     {"max_leaf_nodes", PARAMETER_INTEGER, "auto", 2, MAX_TREE_LEAVES, "auto, none", \
      "The most leaves in a tree. Auto allows 4 million in all."}, \
-    {"min_samples_leaf", PARAMETER_INTEGER, "1", 1, MAX_ROWS, NULL, "The fewest rows in a leaf."}, \
+    {"min_samples_leaf", PARAMETER_INTEGER, "1", 1, MAX_ROWS, NULL, "The fewest rows in a leaf.", \
+     "log_range(1, 20)"}, \
     {"min_samples_split", PARAMETER_INTEGER, "2", 2, MAX_ROWS, NULL, \
      "The fewest rows in a node that is split."}, \
     {"max_features", PARAMETER_COUNT_OR_FRACTION, default_features, 1, MAX_FEATURES, \
      "auto, sqrt, log2, none", \
-     "The features tried at each split. Auto is sqrt for classes, and 0.75 for regression."}, \
+     "The features tried at each split. Auto is sqrt for classes, and 0.75 for regression.", \
+     "range(0.1, 1.0)"}, \
     COMMON_PARAMETERS
 
 #define FOREST_PARAMETERS(default_bootstrap) \

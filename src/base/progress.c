@@ -1,0 +1,45 @@
+#include "base/progress.h"
+
+#include <time.h>
+
+static const double ALL_DONE = 0x1p50;
+
+Progress call_progress;
+static const char *_Atomic stage;
+
+void progress_reset(void)
+{
+    call_progress.done = 0;
+    stage = NULL;
+}
+
+void progress_reach(Progress *progress, double fraction)
+{
+    double gain = progress ? MIN(fraction, 1) - progress_fraction(progress) : 0;
+
+    for (; progress && gain > 0; gain *= progress->portion, progress = progress->whole)
+        progress->done += (long long)(gain * ALL_DONE);
+}
+
+double progress_fraction(const Progress *progress)
+{
+    return MIN((double)progress->done / ALL_DONE, 1);
+}
+
+void progress_set_stage(const char *name)
+{
+    stage = name;
+}
+
+const char *progress_stage(void)
+{
+    return stage;
+}
+
+double clock_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
