@@ -1,5 +1,5 @@
 /* The SQL functions that score one row. */
-#include "pg/binding.h"
+#include "pg/scoring.h"
 
 #include "common/shortest_dec.h"
 #include "utils/builtins.h"
@@ -8,8 +8,6 @@
 #include "base/maths.h"
 #include "pg/arguments.h"
 #include "pg/results.h"
-
-typedef enum { NEEDS_EITHER, NEEDS_CLASSES, NEEDS_VALUE } Needs;
 
 /* What a call keeps from row to row. */
 typedef struct Scorer {
@@ -46,7 +44,7 @@ static Scorer *scorer_of(FunctionCallInfo call)
     return call->flinfo->fn_extra;
 }
 
-static const CachedModel *model_for(FunctionCallInfo call, Needs needs)
+const CachedModel *model_for(FunctionCallInfo call, Needs needs)
 {
     const CachedModel *model = model_site_get(&scorer_of(call)->site, call);
     bool has_classes = model->predictor->schema.label.n_classes > 0;
@@ -58,6 +56,18 @@ static const CachedModel *model_for(FunctionCallInfo call, Needs needs)
         fail_sql(ERRCODE_DATATYPE_MISMATCH, "this model predicts a class, not a number", NULL,
                  "Use ens_predict(model, input) or ens_predict_proba(model, input, class).");
     return model;
+}
+
+Binding *binding_of_call(FunctionCallInfo call)
+{
+    return scorer_of(call)->binding;
+}
+
+int class_of_call(FunctionCallInfo call, const CachedModel *model)
+{
+    Cell cell = cell_of_datum(&scorer_of(call)->class_type, call->args[2].value);
+
+    return class_require(&model->classes, &cell, "");
 }
 
 /* NULL, and a NULL result, for a NULL input. */
@@ -109,9 +119,7 @@ SQL_FUNCTION(ens_predict_proba)
     if (PG_NARGS() > 2 && PG_ARGISNULL(2))
         PG_RETURN_NULL();
     if (PG_NARGS() > 2) {
-        Cell cell = cell_of_datum(&scorer_of(fcinfo)->class_type, PG_GETARG_DATUM(2));
-
-        class = class_require(&model->classes, &cell, "");
+        class = class_of_call(fcinfo, model);
     } else if (class < 0) {
         fail_sql(ERRCODE_INVALID_PARAMETER_VALUE, "this model has no positive class", NULL,
                  FORMAT("Name the class, as in ens_predict_proba(model, input, %s).",
