@@ -7,18 +7,23 @@
 /* Up to here even those seen once are kept, so that a tiny table has something to learn from. */
 enum { FEW_LEVELS = 253, FEW_TERMS = 2000 };
 
-/* Commonest first, then by hash. Moves the kept keys' counts to the front, in that order. */
+/*
+ * Commonest first, then by hash. Moves the kept keys' counts to the front, in that order. The
+ * unseen share counts each use of a key that would not be kept without that use (Good, 1953).
+ */
 static KeySet keep_commonest(Arena *arena, Arena *scratch, const KeySet *all, int *counts,
-                             int min_count, int max_kept)
+                             int min_count, int max_kept, float *unseen_share)
 {
     uint64_t *keys = NEW(scratch, uint64_t, all->count);
     int *items = NEW(scratch, int, all->count), count = 0;
+    int64_t n_uses = 0, n_seen = 0;
     KeySet kept = {arena};
 
     for (int i = 0; i < all->count; i++) {
         keys[count] = all->keys[i];
         items[count] = i;
         count += counts[i] >= min_count;
+        n_uses += counts[i];
     }
     sort_keys(scratch, keys, items, count);
     for (int i = 0; i < count; i++)
@@ -27,7 +32,9 @@ static KeySet keep_commonest(Arena *arena, Arena *scratch, const KeySet *all, in
     for (int i = 0; i < MIN(count, max_kept); i++) {
         keyset_add(&kept, all->keys[items[i]]);
         counts[i] = INT32_MAX - (int)keys[i];
+        n_seen += counts[i] > min_count ? counts[i] : 0;
     }
+    *unseen_share = (float)((double)(n_uses - n_seen) / (double)MAX(n_uses, 1));
     return kept;
 }
 
@@ -44,7 +51,7 @@ static void choose_levels(Arena *arena, Arena *scratch, const Strings *strings, 
 
     column->levels = keep_commonest(arena, scratch, &strings->hashes,
                                     NEW_COPY(scratch, int, strings->counts, n_distinct),
-                                    is_mostly_unique ? 2 : 1, MAX_LEVELS);
+                                    is_mostly_unique ? 2 : 1, MAX_LEVELS, &column->unseen_levels);
 }
 
 typedef struct TermTally {
@@ -85,8 +92,8 @@ static void choose_terms(Arena *arena, Arena *scratch, const Strings *strings, i
 
     for (int id = 0; id < all.count; id++)
         counts[id] = tallies[id].n_rows;
-    column->terms =
-        keep_commonest(arena, scratch, &all, counts, all.count > FEW_TERMS ? 2 : 1, max_terms);
+    column->terms = keep_commonest(arena, scratch, &all, counts, all.count > FEW_TERMS ? 2 : 1,
+                                   max_terms, &column->unseen_terms);
     if (column->kind == COLUMN_TAGS)
         return;
     column->idf = NEW(arena, float, column->terms.count);

@@ -1,7 +1,7 @@
 #include "data/schema.h"
 
 #include "base/error.h"
-#include "base/hash.h"
+#include "data/hashed_text.h"
 #include "data/terms.h"
 
 struct RowEncoder {
@@ -177,7 +177,7 @@ float column_level(const Column *column, Text text)
     if (!text.data)
         return NAN;
 
-    int level = keyset_find(&column->levels, hash_bytes(text.data, text.length));
+    int level = keyset_find(&column->levels, text_level_hash(text));
 
     return (float)(level < 0 ? column->levels.count : level);
 }

@@ -64,6 +64,9 @@ typedef struct Column {
     KeySet levels, terms; /* hashes, commonest first */
     float *idf;           /* of each word of prose */
     int first_slot, n_slots;
+
+    /* In training only: the share of a fresh sample that each dictionary would lack. */
+    float unseen_levels, unseen_terms;
 } Column;
 
 /* Brings a double into the range and precision of a float. Most numbers need no change. */
