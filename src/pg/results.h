@@ -6,7 +6,7 @@
 typedef struct ResultType ResultType;
 
 /* In the current memory context. */
-ResultType *result_type_new(Oid type);
+ResultType *result_type_new(Oid oid);
 
-Datum result_of_class(ResultType *type, const CachedModel *model, int class);
-Datum result_of_value(ResultType *type, const Label *label, double value);
+Datum result_of_class(ResultType *result, const CachedModel *model, int class);
+Datum result_of_value(ResultType *result, const Label *label, double value);
