@@ -136,8 +136,8 @@ static double time_at(const double *times, int count, double share)
 }
 
 /*
- * Validates rows from `start` to before `end`. Groups that span the start must give up one side:
- * every third loses its past, and the others their future.
+ * Validates rows from `start` to before `end`, which is NaN for no end. Groups that span the start
+ * must give up one side: every third loses its past, and the others their future.
  */
 static void choose_time_sides(Arena *arena, const View *view, const Units *units, double start,
                               double end, uint8_t *sides)
@@ -148,7 +148,7 @@ static void choose_time_sides(Arena *arena, const View *view, const Units *units
     for (int i = 0; i < view->n_rows; i++) {
         double time = view->data->times[view->rows[i]];
 
-        sides[i] = time < start ? TRAIN : time < end || end == INFINITY ? VALID : LEFT_OUT;
+        sides[i] = time < start ? TRAIN : time >= end ? LEFT_OUT : VALID;
         unit_sides[units->of_row[i]] |= sides[i];
     }
     for (int i = 0, n_spanning = 0; i < units->count; i++)
@@ -175,7 +175,7 @@ static Splits split(Arena *arena, const View *view, int count, double fraction, 
 
         for (int fold = 1; fold <= count; fold++) {
             double end =
-                fold < count ? time_at(times, view->n_rows, (fold + 1.0) / (count + 1)) : INFINITY;
+                fold < count ? time_at(times, view->n_rows, (fold + 1.0) / (count + 1)) : NAN;
 
             choose_time_sides(scratch, view, &units, start, end, sides);
             add_split(arena, view, sides, &splits);

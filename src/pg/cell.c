@@ -199,6 +199,21 @@ static Text text_in_lower_case(Text text)
     return (Text){(char *)lower, length};
 }
 
+/* One export writes 7 and NA where the next writes 7.0 and a blank. But 007 is another code. */
+static Text key_of_code(Text text)
+{
+    size_t whole = text.length;
+    double number;
+
+    if (is_missing_marker(text))
+        return (Text){0};
+    while (whole > 0 && text.data[whole - 1] == '0')
+        whole--;
+    return whole > 1 && text.data[whole - 1] == '.' && parse_number(text, NOTATION_NUMBER, &number)
+               ? (Text){text.data, whole - 1}
+               : text;
+}
+
 Text cell_key(const Cell *cell, const Column *column)
 {
     Datum lexemes = cell->datum;
@@ -212,6 +227,8 @@ Text cell_key(const Cell *cell, const Column *column)
                                                       cell->text.data, cell->text.length)))));
         return prose_of_lexemes(DatumGetTSVector(lexemes));
     }
+    if (cell->form == FORM_TEXT && column->kind == COLUMN_CODE)
+        return key_of_code(cell->text);
     if (cell->form == FORM_TEXT && (is_textual(column->notation) || column->was_text))
         return column->notation == NOTATION_CASELESS ? text_in_lower_case(cell->text) : cell->text;
     if (cell->form == FORM_BOOLEAN && is_textual(column->notation))

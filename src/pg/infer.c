@@ -1,7 +1,8 @@
 #include "pg/infer.h"
 
+#include <utf8proc.h>
+
 #include "catalog/pg_collation.h"
-#include "common/string.h"
 #include "miscadmin.h"
 #include "regex/regex.h"
 #include "utils/builtins.h"
@@ -10,23 +11,34 @@
 #include "pg/cell.h"
 #include "pg/parse.h"
 
-enum { LONGEST_AMBIGUOUS_VALUE = 40, MIN_LEVELS_OF_A_CODE = 3 };
+enum { LONGEST_AMBIGUOUS_VALUE = 40, MIN_LEVELS_OF_A_CODE = 3, MINUS_SIGN_CODE = 0x2212 };
 
 /* The share of rows that must be numbers for the rest to count as stray words. */
 static const double MOSTLY = 0.9;
+
+/* The share of rows with a fraction that marks measurements, whatever else is written among them.
+ */
+static const double MANY = 0.25;
 
 typedef struct Ambiguity {
     const char *pattern, *problem, *remedy;
 } Ambiguity;
 
+/* The patterns are matched against shape_of_text(). */
 static const Ambiguity ambiguities[] = {
-    {"^[-+]?[0-9][0-9. ]*,[0-9,.]*[0-9]$|^[-+]?[0-9]{1,3}(\\.[0-9]{3}){2,}$",
+    {"^[-+]?[0-9][0-9. ]*,[0-9,.]*[0-9]$|^[-+]?[0-9]{1,3}(\\.[0-9]{3}){2,}$|"
+     "^[-+]?[0-9]{1,3}([' ][0-9]{3})+\\.[0-9]+$",
      "numbers with a decimal comma or a thousands separator", "to_number() or replace()"},
-    {"^[-+]?[$] ?[-+]?[0-9][0-9,.]*$|^[-+]?[0-9][0-9,.]* ?[$%]$",
+    {"^[-+(]?[$] ?[-+]?[0-9][0-9,. ]*[)]?$|^[-+]?[0-9][0-9,. ]*[$%]$",
      "numbers with a currency or percent sign", "to_number() or replace()"},
-    {"^[0-3]?[0-9]([-/][0-3]?[0-9][-/]([0-9]{2})?|\\.[0-3]?[0-9]\\.[0-9]{2})[0-9]{2}( "
+    {"^[(][0-9][0-9,.]*[)]$|^[0-9][0-9,.]*-$",
+     "numbers in brackets or with a minus sign behind them", "to_number() or replace()"},
+    {"^[0-3]?[0-9]([-/][0-3]?[0-9][-/]([0-9]{2})?|\\.[0-3]?[0-9]\\.[0-9]{2})[0-9]{2}(,? "
      "+[0-9]+:.*)?$",
      "dates that do not begin with the year", "to_date() or to_timestamp()"},
+    {"(?i)^[0-3]?[0-9][- ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[- ][0-9]{2}( "
+     "+[0-9]+:.*)?$",
+     "dates with a year of two digits", "to_date() or to_timestamp()"},
 };
 
 /* Rows, but for missing ones, by what their text can be read as. */
@@ -79,6 +91,28 @@ static Census take_census(const Strings *strings)
     return census;
 }
 
+/* In ASCII, which every server's regular expressions read. Any currency sign is a dollar sign. */
+static int shape_of_text(Text text, char shape[LONGEST_AMBIGUOUS_VALUE])
+{
+    int length = 0;
+
+    for (size_t at = 0; at < text.length;) {
+        int32_t c;
+
+        at +=
+            Max(utf8proc_iterate((const uint8_t *)text.data + at, (long)(text.length - at), &c), 1);
+
+        utf8proc_category_t category = utf8proc_category(c);
+
+        shape[length++] = (char)(c >= 0 && c < 128                  ? c
+                                 : category == UTF8PROC_CATEGORY_SC ? '$'
+                                 : category == UTF8PROC_CATEGORY_ZS ? ' '
+                                 : c == MINUS_SIGN_CODE             ? '-'
+                                                                    : '_');
+    }
+    return length;
+}
+
 /* Fails if such values, with plain numbers, make up nearly all of the column. */
 static void refuse_ambiguity(const RawColumn *raw, const Census *census, const Ambiguity *ambiguity)
 {
@@ -89,19 +123,18 @@ static void refuse_ambiguity(const RawColumn *raw, const Census *census, const A
     for (int i = 0; i < strings_count(&raw->strings) && others <= (1 - MOSTLY) * census->total;
          i++) {
         Text text = strings_get(&raw->strings, i);
-        char *string = pnstrdup(text.data, Min(text.length, LONGEST_AMBIGUOUS_VALUE + 1));
+        char shape[LONGEST_AMBIGUOUS_VALUE];
 
         CHECK_FOR_INTERRUPTS();
-        if (text.length <= LONGEST_AMBIGUOUS_VALUE && pg_is_ascii(string) &&
-            RE_compile_and_execute(pattern, string, (int)text.length, REG_ADVANCED, C_COLLATION_OID,
-                                   0, NULL)) {
+        if (text.length <= LONGEST_AMBIGUOUS_VALUE &&
+            RE_compile_and_execute(pattern, shape, shape_of_text(text, shape), REG_ADVANCED,
+                                   C_COLLATION_OID, 0, NULL)) {
             matching += raw->strings.counts[i];
             example = example.data ? example : text;
         } else if (!is_missing_marker(text) && !parse_number(text, NOTATION_NUMBER, &number) &&
                    !parse_number(text, NOTATION_INSTANT, &number)) {
             others += raw->strings.counts[i];
         }
-        pfree(string);
     }
     if (matching > others && others <= (1 - MOSTLY) * census->total)
         fail_with(
@@ -165,6 +198,8 @@ static void choose_kind(RawColumn *raw)
             set_kind(column, COLUMN_CODE, NOTATION_NUMBER, 1);
         } else {
             column->kind = raw_text_kind(raw);
+            if (column->kind == COLUMN_CATEGORY && census.fractions >= MANY * census.total)
+                set_kind(column, COLUMN_CODE, NOTATION_NUMBER, 1);
         }
     }
 }
@@ -190,6 +225,35 @@ static void read_numbers(RawColumn *raw, int n_rows)
     arena_release(raw->arena, numbers);
 }
 
+/* The scan told values apart as plain text, but several spellings may be one code. */
+static void merge_spellings(RawColumn *raw, int n_rows)
+{
+    RawColumn spelt = *raw;
+
+    raw->strings = strings_new(raw->arena);
+    raw->string_ids = (Bytes){raw->arena};
+    for (int row = 0; row < n_rows; row++) {
+        int id = raw_string_id(&spelt, row);
+        Cell cell = cell_of_text(id < 0 ? (Text){0} : strings_get(&spelt.strings, id));
+
+        CHECK_FOR_INTERRUPTS();
+        raw_add_text(raw, cell_key(&cell, &raw->column));
+    }
+    arena_release(raw->arena, spelt.string_ids.data);
+}
+
+static bool has_other_spellings(const RawColumn *raw)
+{
+    for (int id = 0; id < strings_count(&raw->strings); id++) {
+        Cell cell = cell_of_text(strings_get(&raw->strings, id));
+
+        CHECK_FOR_INTERRUPTS();
+        if (cell_key(&cell, &raw->column).length != cell.text.length)
+            return true;
+    }
+    return false;
+}
+
 void infer_text_column(RawColumn *raw, int n_rows)
 {
     MemoryContext scratch =
@@ -197,6 +261,8 @@ void infer_text_column(RawColumn *raw, int n_rows)
     MemoryContext outer = MemoryContextSwitchTo(scratch);
 
     choose_kind(raw);
+    if (raw->column.kind == COLUMN_CODE && has_other_spellings(raw))
+        merge_spellings(raw, n_rows);
     if (raw->column.n_numbers > 0)
         read_numbers(raw, n_rows);
     MemoryContextSwitchTo(outer);

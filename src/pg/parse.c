@@ -5,6 +5,8 @@
 
 enum { LONGEST_VALUE = 400 };
 
+static const char DIGITS[] = "0123456789", MINUS_SIGN[] = "\xE2\x88\x92";
+
 static const double UNIX_TO_POSTGRES_SECONDS =
     (double)(POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY;
 
@@ -81,11 +83,53 @@ static bool decode_instant(const char *string, struct pg_tm *tm, fsec_t *microse
            try_decode_date_time(fields, types, n_fields, tm, microseconds, zone);
 }
 
-/* Only a year in front, and no named zone, is safe from DateStyle and the zone abbreviations. */
+/* What PostgreSQL takes a word of a date for. Of the zones, only UTC's names are known. */
+static int kind_of_word(const char *word, size_t length)
+{
+    char lower[TOKMAXLEN + 1] = "";
+    int unused;
+
+    if (length > TOKMAXLEN)
+        return UNKNOWN_FIELD;
+    for (size_t i = 0; i < length; i++)
+        lower[i] = (char)pg_ascii_tolower(word[i]);
+    return strcmp(lower, "z") == 0 || strcmp(lower, "utc") == 0 || strcmp(lower, "gmt") == 0
+               ? TZ
+               : DecodeSpecial(0, lower, &unused);
+}
+
+/*
+ * DateStyle and the zone abbreviations have no say if no zone is named, and the year is in full and
+ * either comes first or goes with the name of a month.
+ */
+static bool is_unambiguous_instant(const char *string)
+{
+    size_t lead = strspn(string, DIGITS);
+    bool has_year = false, names_month = false;
+
+    for (const char *at = string; *at;) {
+        size_t n_digits = strspn(at, DIGITS), n_letters = 0;
+
+        while ((unsigned)((at[n_letters] | ' ') - 'a') < 26)
+            n_letters++;
+        if (n_letters > 0) {
+            int kind = kind_of_word(at, n_letters);
+
+            if (kind != MONTH && kind != DOW && kind != AMPM && kind != ADBC && kind != ISOTIME &&
+                kind != TZ)
+                return false;
+            names_month |= kind == MONTH;
+        } else if (n_digits == 0 && !strchr("-/:+., ", *at)) {
+            return false;
+        }
+        has_year |= n_digits == 4 && !memchr(string, ':', at - string);
+        at += Max(n_digits + n_letters, 1);
+    }
+    return (has_year && names_month) || (lead >= 4 && (string[lead] == '-' || string[lead] == '/'));
+}
+
 static bool parse_instant(const char *string, double *seconds)
 {
-    size_t year_digits = strspn(string, "0123456789");
-    const char *rest = string + strspn(string, "0123456789-/:+. TZ");
     struct pg_tm tm;
     fsec_t microseconds;
     Timestamp timestamp;
@@ -95,8 +139,7 @@ static bool parse_instant(const char *string, double *seconds)
         *seconds = *string == '-' ? -INFINITY : INFINITY;
         return true;
     }
-    if (year_digits < 4 || (string[year_digits] != '-' && string[year_digits] != '/') ||
-        (*rest && strcmp(rest, "BC") != 0 && strcmp(rest, "UTC") != 0))
+    if (!is_unambiguous_instant(string))
         return false;
 
     /* Asking for the zone first would give text without one the connection's. */
@@ -117,6 +160,17 @@ bool is_clock_time(Text text)
            strchr(string, ':') &&
            ParseDateTime(string, work, sizeof work, fields, types, MAXDATEFIELDS, &n_fields) == 0 &&
            try_decode_time(fields, types, n_fields);
+}
+
+static bool parse_decimal(char *string, double *number)
+{
+    if (strncmp(string, MINUS_SIGN, strlen(MINUS_SIGN)) == 0) {
+        string += strlen(MINUS_SIGN) - 1;
+        *string = '-';
+    }
+
+    /* strtod also takes hexadecimal, which in a table is a code. */
+    return !strpbrk(string, "xX") && try_float8in(string, number);
 }
 
 bool parse_number(Text text, Notation notation, double *number)
@@ -143,9 +197,9 @@ bool parse_number(Text text, Notation notation, double *number)
             *number = truth;
             return true;
         }
-        return try_float8in(string, number);
-    default: /* strtod also takes hexadecimal, which in a table is a code */
-        return !strpbrk(string, "xX") && try_float8in(string, number);
+        return parse_decimal(string, number);
+    default:
+        return parse_decimal(string, number);
     }
 }
 

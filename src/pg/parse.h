@@ -3,14 +3,26 @@
 
 #include "pg/host.h"
 
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 /* Blank text becomes NULL. */
 static inline Text text_trimmed(Text text)
 {
-    while (text.length > 0 && (unsigned char)text.data[text.length - 1] <= ' ')
-        text.length--;
-    while (text.length > 0 && (unsigned char)*text.data <= ' ')
-        text = (Text){text.data + 1, text.length - 1};
-    return text.length > 0 ? text : (Text){0};
+    while (text.length > 0) {
+        const char *end = text.data + text.length;
+
+        if ((unsigned char)end[-1] <= ' ')
+            text.length--;
+        else if ((unsigned char)*text.data <= ' ')
+            text = (Text){text.data + 1, text.length - 1};
+        else if (text.length >= 2 && memcmp(end - 2, NO_BREAK_SPACE, 2) == 0)
+            text.length -= 2;
+        else if (text.length >= 2 && memcmp(text.data, NO_BREAK_SPACE, 2) == 0)
+            text = (Text){text.data + 2, text.length - 2};
+        else
+            return text;
+    }
+    return (Text){0};
 }
 
 /* NA, ? and the like. */
