@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "base/pool.h"
+#include "data/hashed_text.h"
 
 enum {
     LONGEST_DECOMPOSITION = 18,
@@ -150,12 +151,16 @@ bool tokenizer_next(Tokenizer *tokenizer)
         return false;
     check_cancel();
     tokenizer->count = 0;
-    if (!tokenizer->rest.data)
+    if (!tokenizer->rest.data) {
         tokenizer->terms[tokenizer->count++] = hash_scramble(NULL_TERM);
-    else if (tokenizer->reads_tags)
+    } else if (text_is_hashed(tokenizer->rest)) {
+        tokenizer->count = hashed_text_terms(tokenizer->rest, tokenizer->terms, TERM_BATCH);
+        tokenizer->rest.length = 0;
+    } else if (tokenizer->reads_tags) {
         read_tags(tokenizer);
-    else
+    } else {
         read_words(tokenizer);
+    }
     tokenizer->is_done = !tokenizer->rest.data || tokenizer->rest.length == 0;
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -32,6 +33,7 @@ struct Binding {
     ValueType type;
     MemoryContext layout_context;
     RowLayout *layout;
+    Jsonb *object; /* the last one read */
 };
 
 Binding *binding_new(Oid type)
@@ -214,5 +216,53 @@ bool binding_read(Binding *binding, const CachedModel *model, Datum value)
     }
     if (binding->kind == INPUT_JSON_TEXT)
         value = DirectFunctionCall1(jsonb_in, CStringGetDatum(value_print(&binding->type, value)));
-    return read_object(model->predictor, DatumGetJsonbP(value));
+    binding->object = DatumGetJsonbP(value);
+    return read_object(model->predictor, binding->object);
+}
+
+static const char *print_json(Jsonb *object, const Column *column)
+{
+    Datum key = CStringGetTextDatum(string_to_server(column->name));
+    bool is_null;
+    Datum value = jsonb_get_element(object, &key, 1, &is_null, true);
+
+    return is_null ? NULL : string_to_engine(TextDatumGetCString(value));
+}
+
+static const char *print_numbers(const double *numbers, const Column *column)
+{
+    StringInfoData text;
+
+    if (column->kind == COLUMN_NUMBER && isnan(*numbers))
+        return NULL;
+    initStringInfo(&text);
+    for (int i = 0; i < column->n_numbers; i++)
+        appendStringInfo(&text, "%s%s", i > 0 ? "," : "",
+                         isnan(numbers[i]) ? "NULL"
+                         : column->notation == NOTATION_SINGLE
+                             ? float_to_shortest_decimal((float)numbers[i])
+                             : double_to_shortest_decimal(numbers[i]));
+    return column->kind == COLUMN_VECTOR ? psprintf("{%s}", text.data) : text.data;
+}
+
+const char *binding_print(Binding *binding, const CachedModel *model, int index)
+{
+    const Column *column = &model->predictor->schema.columns[index];
+
+    if (binding->kind == INPUT_ARRAY)
+        return print_numbers(model->predictor->input.numbers + column->first_slot, column);
+    if (binding->kind != INPUT_ROW)
+        return print_json(binding->object, column);
+
+    const RowLayout *layout = binding->layout;
+    int position = layout->positions[index];
+    Oid output;
+    bool is_varlena;
+
+    if (layout->nulls[position])
+        return NULL;
+    if (!layout->types[position]->is_array)
+        return string_to_engine(value_print(layout->types[position], layout->values[position]));
+    getTypeOutputInfo(layout->types[position]->oid, &output, &is_varlena);
+    return string_to_engine(OidOutputFunctionCall(output, layout->values[position]));
 }

@@ -10,3 +10,6 @@ Binding *binding_new(Oid type);
 
 /* Fills in the predictor's input. False if the value is a JSON null. */
 bool binding_read(Binding *binding, const CachedModel *model, Datum value);
+
+/* The value just read for the model's column, as its own type prints it, in UTF-8; or NULL. */
+const char *binding_print(Binding *binding, const CachedModel *model, int index);

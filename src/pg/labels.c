@@ -235,7 +235,7 @@ static void take_classes(LabelScan *scan, const Classes *classes, Arena *arena, 
     if (classes->count == 0 || classes->count > MAX_CLASSES)
         fail_with(ERROR_LIMIT, NULL, "If it is a quantity, pass task => 'regression'.",
                   "label \"%s\" has more than %d classes", label->name, MAX_CLASSES);
-    if (classes->count == 1)
+    if (classes->count == 1 && !scan->may_have_one_class)
         fail_with(ERROR_DATA, FORMAT("Every row has \"%s\".", classes->spellings->printed), NULL,
                   "label \"%s\" has only one class", label->name);
     label->n_classes = classes->count;
@@ -248,7 +248,7 @@ static void take_classes(LabelScan *scan, const Classes *classes, Arena *arena, 
 
         if (!label->classes[k])
             label->classes[k] = arena_string(arena, s->printed, strlen(s->printed));
-        if (classes->count == 2 &&
+        if (classes->count <= 2 &&
             (is_true || (s->number == 1 && label->notation != NOTATION_DURATION)))
             label->positive = k;
     }

@@ -13,6 +13,7 @@ typedef struct LabelScan {
     Strings spellings; /* the distinct values, as their bytes */
     Bytes spelling_ids;
     bool has_too_many; /* to be classes, so spellings are no longer kept */
+    bool may_have_one_class;
 } LabelScan;
 
 void label_scan_init(LabelScan *scan, Arena *arena, const char *name, Oid type);
