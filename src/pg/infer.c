@@ -11,7 +11,7 @@
 #include "pg/cell.h"
 #include "pg/parse.h"
 
-enum { LONGEST_AMBIGUOUS_VALUE = 40, MIN_LEVELS_OF_A_CODE = 3, MINUS_SIGN_CODE = 0x2212 };
+enum { LONGEST_AMBIGUOUS_VALUE = 64, MIN_LEVELS_OF_A_CODE = 3, MINUS_SIGN_CODE = 0x2212 };
 
 /* The share of rows that must be numbers for the rest to count as stray words. */
 static const double MOSTLY = 0.9;
@@ -39,6 +39,8 @@ static const Ambiguity ambiguities[] = {
     {"(?i)^[0-3]?[0-9][- ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[- ][0-9]{2}( "
      "+[0-9]+:.*)?$",
      "dates with a year of two digits", "to_date() or to_timestamp()"},
+    {"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]+:[0-9:.]+ ?([A-Z]{2,4}T|[A-Z][a-z]+/[A-Za-z_/]+)$",
+     "times with the name of a zone", "a cast to timestamptz"},
 };
 
 /* Rows, but for missing ones, by what their text can be read as. */

@@ -122,7 +122,7 @@ static bool is_unambiguous_instant(const char *string)
         } else if (n_digits == 0 && !strchr("-/:+., ", *at)) {
             return false;
         }
-        has_year |= n_digits == 4 && !memchr(string, ':', at - string);
+        has_year |= n_digits == 4 && (!memchr(string, ':', at - string) || at[-1] == ' ');
         at += Max(n_digits + n_letters, 1);
     }
     return (has_year && names_month) || (lead >= 4 && (string[lead] == '-' || string[lead] == '/'));

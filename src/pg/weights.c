@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "pg/classes.h"
+#include "pg/parse.h"
 
 static const double LARGEST_WEIGHT = 1e100;
 
@@ -23,7 +24,11 @@ double read_weight(ValueType *type, Datum value, bool is_null, const char *name)
     if (!is_null) {
         Cell cell = cell_of_datum(type, value);
 
-        weight = cell_number(&cell, &(Column){name, COLUMN_NUMBER, NOTATION_NUMBER});
+        if (cell.form != FORM_TEXT)
+            weight = cell_number(&cell, &(Column){name, COLUMN_NUMBER, NOTATION_NUMBER});
+        else if (cell.text.data && !parse_number(cell.text, NOTATION_NUMBER, &weight))
+            fail(ERROR_DATA, "weight_col \"%s\" holds \"%.*s\", but weights must be numbers", name,
+                 (int)Min(cell.text.length, 60), cell.text.data);
     }
     if (!(weight >= 0 && weight <= LARGEST_WEIGHT))
         fail_with(ERROR_DATA, NULL,
