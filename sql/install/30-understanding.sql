@@ -8,6 +8,14 @@ CREATE FUNCTION ens_describe(model text) RETURNS jsonb
 AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE;
 COMMENT ON FUNCTION ens_describe(text) IS 'the task, columns and recipe of a model';
 
+CREATE FUNCTION ens_memory(model bytea) RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION ens_memory(bytea) IS 'the bytes that a model takes in a connection''s cache';
+
+CREATE FUNCTION ens_memory(model text) RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION ens_memory(text) IS 'the bytes that a model takes in a connection''s cache';
+
 CREATE FUNCTION ens_score(
     model bytea, source regclass, metric text DEFAULT NULL, weight_col text DEFAULT NULL)
 RETURNS float8

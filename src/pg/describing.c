@@ -67,6 +67,11 @@ SQL_FUNCTION(ens_describe)
     return DirectFunctionCall1(jsonb_in, CStringGetDatum(json.data));
 }
 
+SQL_FUNCTION(ens_memory)
+{
+    PG_RETURN_INT64((int64)arena_used(model_of_call(fcinfo)->arena));
+}
+
 SQL_FUNCTION(ens_learners)
 {
     Bytes description = {arena_in_context(CurrentMemoryContext)};

@@ -1,12 +1,11 @@
 /*
- * The registry is read through SQL, so that privileges, serializable transactions and Citus all
- * treat it as any other table. The functions that write it are in the install script.
+ * The registry is read through SQL, so that privileges and serializable transactions treat it as
+ * any other table. The functions that write it are in the install script.
  */
 #include "pg/registry.h"
 
 #include "access/xact.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -15,17 +14,12 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "pg/citus.h"
+#include "pg/query.h"
+
 enum { MAX_QUOTED_NAME_CHARACTERS = 200 };
 
-/* Finds a model of the name $1. Nothing in it is looked up in the caller's search_path. */
-typedef struct Lookup {
-    const char *condition;
-    char *schema;
-    SPIPlanPtr plan;
-} Lookup;
-
-static Lookup live_version = {"live"}, given_version = {"version OPERATOR(pg_catalog.=) $2"},
-              any_version = {"true"};
+typedef enum { LIVE_VERSION, GIVEN_VERSION, ANY_VERSION, N_CHOICES } Choice;
 
 bool viewpoint_update(Viewpoint *viewpoint)
 {
@@ -49,44 +43,24 @@ bool viewpoint_update(Viewpoint *viewpoint)
     return true;
 }
 
-static void prepare(Lookup *lookup, const char *schema)
-{
-    SPIPlanPtr plan = SPI_prepare_cursor(
-        psprintf("SELECT model FROM %s.ens_versions WHERE name OPERATOR(pg_catalog.=) $1 AND %s",
-                 quote_identifier(schema), lookup->condition),
-        2, (Oid[]){TEXTOID, INT4OID}, CURSOR_OPT_GENERIC_PLAN);
-    char *kept_schema = MemoryContextStrdup(TopMemoryContext, schema);
-
-    if (!plan || SPI_keepplan(plan) != 0)
-        elog(ERROR, "could not prepare to read the registry");
-    if (lookup->plan) {
-        SPI_freeplan(lookup->plan);
-        pfree(lookup->schema);
-    }
-    lookup->plan = plan;
-    lookup->schema = kept_schema;
-}
-
 /* NULL if there is none. */
-static struct varlena *find(Lookup *lookup, const char *schema, const text *name, int version)
+static struct varlena *find(Oid schema, const text *name, Choice choice, int version)
 {
-    Datum parameters[] = {PointerGetDatum(name), Int32GetDatum(version)}, model = 0;
-    bool is_null = true;
+    static const char *const conditions[] = {"live", "version OPERATOR(pg_catalog.=) $2", "true"};
+    static SavedQuery queries[N_CHOICES] = {{BYTEAOID, 2, {TEXTOID, INT4OID}},
+                                            {BYTEAOID, 2, {TEXTOID, INT4OID}},
+                                            {BYTEAOID, 2, {TEXTOID, INT4OID}}};
+    const char *table = quote_qualified_identifier(get_namespace_name(schema),
+                                                   citus_readable_name(schema, "ens_versions"));
 
-    SPI_connect();
-    if (!lookup->plan || strcmp(lookup->schema, schema) != 0)
-        prepare(lookup, schema);
-    if (SPI_execute_plan(lookup->plan, parameters, NULL, true, 1) != SPI_OK_SELECT ||
-        SPI_gettypeid(SPI_tuptable->tupdesc, 1) != BYTEAOID)
-        elog(ERROR, "table ens_versions is not as the extension made it");
-    if (SPI_processed > 0)
-        model = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null);
-    model = is_null ? 0 : SPI_datumTransfer(model, false, -1);
-    SPI_finish();
-    return (struct varlena *)DatumGetPointer(model);
+    return (struct varlena *)DatumGetPointer(
+        query_value(&queries[choice],
+                    psprintf("SELECT model FROM %s WHERE name OPERATOR(pg_catalog.=) $1 AND %s",
+                             table, conditions[choice]),
+                    (Datum[]){PointerGetDatum(name), Int32GetDatum(version)}));
 }
 
-static struct varlena *require_model(FunctionCallInfo call, Lookup *lookup, const text *name,
+static struct varlena *require_model(FunctionCallInfo call, const text *name, Choice choice,
                                      int version)
 {
     const char *data = VARDATA_ANY(name);
@@ -97,12 +71,8 @@ static struct varlena *require_model(FunctionCallInfo call, Lookup *lookup, cons
                  "A literal without a type is taken as the name of a registered model.",
                  "To pass the model itself, cast it: '\\x...'::bytea.");
 
-    const char *schema = get_namespace_name(get_func_namespace(call->flinfo->fn_oid));
-
-    if (!schema)
-        elog(ERROR, "cache lookup failed for function %u", call->flinfo->fn_oid);
-
-    struct varlena *model = find(lookup, schema, name, version);
+    Oid schema = get_func_namespace(call->flinfo->fn_oid);
+    struct varlena *model = find(schema, name, choice, version);
 
     if (model)
         return model;
@@ -110,10 +80,12 @@ static struct varlena *require_model(FunctionCallInfo call, Lookup *lookup, cons
     const char *quoted = string_to_engine(
         pnstrdup(data, pg_mbcharcliplen(data, length, MAX_QUOTED_NAME_CHARACTERS)));
 
-    if (!find(&any_version, schema, name, 0))
+    if (!find(schema, name, ANY_VERSION, 0))
         fail_sql(ERRCODE_UNDEFINED_OBJECT, psprintf("model \"%s\" is not registered", quoted), NULL,
-                 "The view ens_models lists the registered models.");
-    if (lookup == &live_version)
+                 citus_is_delegate()
+                     ? "Citus workers see the registry only if its tables are reference tables."
+                     : "The view ens_models lists the registered models.");
+    if (choice == LIVE_VERSION)
         fail_sql(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
                  psprintf("model \"%s\" has no live version", quoted), NULL,
                  "Choose one with ens_deploy(name, version).");
@@ -123,7 +95,7 @@ static struct varlena *require_model(FunctionCallInfo call, Lookup *lookup, cons
 
 struct varlena *registry_live_model(FunctionCallInfo call, const text *name)
 {
-    return require_model(call, &live_version, name, 0);
+    return require_model(call, name, LIVE_VERSION, 0);
 }
 
 /* PostgreSQL calls ens_model('churn') anew for every row. */
@@ -165,7 +137,7 @@ SQL_FUNCTION(ens_model)
         last->name = (text *)DatumGetPointer(datumCopy(PointerGetDatum(name), false, -1));
         last->version = version;
         last->model = PointerGetDatum(
-            require_model(fcinfo, has_version ? &given_version : &live_version, name, version));
+            require_model(fcinfo, name, has_version ? GIVEN_VERSION : LIVE_VERSION, version));
         MemoryContextSwitchTo(outer);
     }
     return datumCopy(last->model, false, -1);
