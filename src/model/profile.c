@@ -1,18 +1,229 @@
 #include "model/profile.h"
 
-void profile_write(const Dataset *data, Bytes *out)
-{
-    for (int slot = 0; slot < data->schema.n_features; slot++) {
-        const float *values = data->schema.features[slot].values;
-        int n_nulls = 0;
+#include "base/pool.h"
+#include "base/sort.h"
+#include "data/hashed_text.h"
 
-        for (int row = 0; values && row < data->n_rows; row++)
-            n_nulls += isnan(values[row]);
-        PUT(out, float, (double)n_nulls / data->n_rows);
+static KeyProfile *key_profile_new(Arena *arena)
+{
+    return NEW_COPY(arena, KeyProfile, &(KeyProfile){.common = {arena}}, 1);
+}
+
+Profile profile_new(Arena *arena, const Schema *schema, int n_rows)
+{
+    Profile profile = {schema, NEW_ZEROED(arena, ColumnProfile, schema->n_columns), n_rows};
+    size_t n_numbers = 0;
+
+    for (int i = 0; i < schema->n_columns; i++)
+        n_numbers += schema->columns[i].n_numbers;
+
+    NumberProfile *numbers = NEW(arena, NumberProfile, n_numbers);
+
+    for (int i = 0; i < schema->n_columns; i++) {
+        const Column *column = &schema->columns[i];
+        ColumnProfile *known = &profile.columns[i];
+
+        known->numbers = numbers;
+        numbers += column->n_numbers;
+        known->levels = column_has_levels(column) ? key_profile_new(arena) : NULL;
+        known->terms = column_has_terms(column) ? key_profile_new(arena) : NULL;
+        if (known->levels || known->terms)
+            known->typical = NEW_ZEROED(arena, Text, N_TYPICAL_ROWS);
     }
+    return profile;
+}
+
+static void close_bin(NumberProfile *number, float edge, double *share)
+{
+    number->shares[number->n_edges] = (float)*share;
+    number->edges[number->n_edges++] = edge;
+    *share = 0;
+}
+
+/* Deciles, but a value that fills one alone gets a bin that holds nothing else. */
+void number_profile_bin(NumberProfile *number, const uint64_t *keys, const double *weights,
+                        int count)
+{
+    const double full = 1.0 / NUMBER_BINS - 1e-9;
+    double total = 0, in_bin = 0;
+
+    for (int i = 0; i < count; i++)
+        total += weights ? weights[i] : 1;
+    number->n_edges = 0;
+    for (int i = 0; i < count && total > 0;) {
+        uint64_t key = keys[i];
+        float value = float_of_key((uint32_t)key);
+        double weight = 0;
+
+        for (; i < count && keys[i] == key; i++)
+            weight += weights ? weights[i] : 1;
+
+        double share = weight / total;
+
+        if (share >= full)
+            close_bin(number, nextafterf(value, -INFINITY), &in_bin);
+        in_bin += share;
+        if (share >= full || (in_bin >= full && i < count))
+            close_bin(number, value, &in_bin);
+    }
+    number->shares[number->n_edges] = (float)in_bin;
+}
+
+static void store_number(const NumberProfile *number, Bytes *out)
+{
+    PUT(out, float, number->null_rate);
+    put_int(out, number->n_edges);
+    PUT_ARRAY(out, number->edges, number->n_edges);
+    PUT_ARRAY(out, number->shares, number->n_edges + 1);
+
+    /* One NaN and one zero, since their signs depend on where they came from. */
+    for (const float *value = number->typical; value < number->typical + N_TYPICAL_ROWS; value++)
+        PUT(out, float, isnan(*value) ? NAN : *value + 0.0f);
+}
+
+static void store_keys(const KeyProfile *keys, const KeySet *dictionary, Bytes *out)
+{
+    PUT(out, float, keys->null_rate);
+    PUT(out, float, keys->unseen_rate);
+    PUT_ARRAY(out, keys->buckets, LEVEL_BUCKETS);
+    put_int(out, keys->common.count);
+    for (int i = 0; i < keys->common.count; i++) {
+        put_int(out, keyset_find(dictionary, keys->common.keys[i]));
+        PUT(out, float, keys->shares[i]);
+    }
+}
+
+/* Its level, or one past the last if it has none, or -1 for NULL; then its terms. */
+static void store_text(Text text, const Column *column, Bytes *out)
+{
+    uint64_t terms[MAX_TYPICAL_TERMS];
+
+    put_int(out, text.data ? (int)column_level(column, text) : -1);
+    if (!text.data || !column_has_terms(column))
+        return;
+
+    int count = hashed_text_terms(text, terms, MAX_TYPICAL_TERMS);
+
+    put_int(out, count);
+    for (int i = 0; i < count; i++)
+        put_int(out, keyset_find(&column->terms, terms[i]));
+}
+
+void profile_store(const Profile *profile, Bytes *out)
+{
+    put_int(out, profile->n_rows);
+    for (int i = 0; i < profile->schema->n_columns; i++) {
+        const Column *column = &profile->schema->columns[i];
+        const ColumnProfile *known = &profile->columns[i];
+
+        for (int element = 0; element < column->n_numbers; element++)
+            store_number(&known->numbers[element], out);
+        if (known->levels)
+            store_keys(known->levels, &column->levels, out);
+        if (known->terms)
+            store_keys(known->terms, &column->terms, out);
+        for (int row = 0; known->typical && row < N_TYPICAL_ROWS; row++)
+            store_text(known->typical[row], column, out);
+    }
+}
+
+static float get_share(Reader *reader)
+{
+    float share = GET(reader, float);
+
+    require(share >= 0 && share <= 1, "A share is impossible");
+    return share;
+}
+
+static void read_number(Reader *reader, const Feature *feature, NumberProfile *number)
+{
+    number->null_rate = get_share(reader);
+    number->n_edges = get_int(reader, 0, MAX_EDGES);
+    for (int i = 0; i < number->n_edges; i++) {
+        float edge = number->edges[i] = GET(reader, float);
+
+        require(fabsf(edge) <= 2 * HUGE_FEATURE && (i == 0 || number->edges[i - 1] <= edge),
+                "A column's bins are out of order");
+    }
+    for (int i = 0; i <= number->n_edges; i++)
+        number->shares[i] = get_share(reader);
+    for (int row = 0; row < N_TYPICAL_ROWS; row++) {
+        float value = number->typical[row] = GET(reader, float);
+
+        require(isnan(value) || feature->kind == FEATURE_NUMBER ||
+                    (value >= 0 && value < (float)feature->n_levels),
+                "A typical row has an impossible date");
+    }
+}
+
+static uint64_t get_key(Reader *reader, const KeySet *dictionary)
+{
+    int id = get_int(reader, 0, dictionary->count - 1);
+
+    return dictionary->keys[id];
+}
+
+static void read_keys(Reader *reader, const KeySet *dictionary, KeyProfile *keys)
+{
+    keys->null_rate = get_share(reader);
+    keys->unseen_rate = get_share(reader);
+    for (int bucket = 0; bucket < LEVEL_BUCKETS; bucket++)
+        keys->buckets[bucket] = get_share(reader);
+    for (int i = 0, count = get_int(reader, 0, MAX_COMMON_KEYS); i < count; i++) {
+        require(keyset_add(&keys->common, get_key(reader, dictionary)) == i,
+                "A profile repeats a key");
+        keys->shares[i] = get_share(reader);
+    }
+}
+
+static Text read_text(Reader *reader, const Column *column)
+{
+    Bytes text = {reader->arena};
+    int level = get_int(reader, -1, column->levels.count);
+
+    if (level < 0)
+        return (Text){0};
+    hashed_text_start(&text, level < column->levels.count ? column->levels.keys[level] : 0);
+
+    int n_terms = column_has_terms(column) ? get_int(reader, 0, MAX_TYPICAL_TERMS) : 0;
+
+    for (int i = 0; i < n_terms; i++)
+        PUT(&text, uint64_t, get_key(reader, &column->terms));
+    return (Text){text.data, text.length};
 }
 
 Profile profile_read(Reader *reader, const Schema *schema)
 {
-    return (Profile){get_floats(reader, schema->n_features)};
+    Profile profile = profile_new(reader->arena, schema, get_int(reader, 1, MAX_ROWS));
+
+    for (int i = 0; i < schema->n_columns; i++) {
+        const Column *column = &schema->columns[i];
+        const ColumnProfile *known = &profile.columns[i];
+
+        check_cancel();
+        for (int element = 0; element < column->n_numbers; element++)
+            read_number(reader, &schema->features[column->first_slot + element],
+                        &known->numbers[element]);
+        if (known->levels)
+            read_keys(reader, &column->levels, known->levels);
+        if (known->terms)
+            read_keys(reader, &column->terms, known->terms);
+        for (int row = 0; known->typical && row < N_TYPICAL_ROWS; row++)
+            known->typical[row] = read_text(reader, column);
+    }
+    return profile;
+}
+
+void profile_typical_row(const Profile *profile, int row, Input *input)
+{
+    for (int i = 0; i < profile->schema->n_columns; i++) {
+        const Column *column = &profile->schema->columns[i];
+        const ColumnProfile *known = &profile->columns[i];
+
+        for (int element = 0; element < column->n_numbers; element++)
+            input->numbers[column->first_slot + element] =
+                restore_number(profile->schema->rescales[column->first_slot + element],
+                               known->numbers[element].typical[row]);
+        input->texts[i] = known->typical ? known->typical[row] : (Text){0};
+    }
 }
