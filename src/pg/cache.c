@@ -72,6 +72,15 @@ static CachedModel *find_model(Digest digest)
     return hash_search(models, &key, HASH_FIND, NULL);
 }
 
+CachedModel model_uncached(Arena *arena, const char *bytes, size_t length)
+{
+    CachedModel model = {.serial = ++last_serial, arena, predictor_open(arena, bytes, length)};
+
+    model.classes = class_index_new(arena, &model.predictor->schema.label);
+    model.roster = roster_of(arena, model.predictor);
+    return model;
+}
+
 static CachedModel *decode(const bytea *value, const ModelKey *key)
 {
     Arena *arena = arena_root(max_memory_bytes());
@@ -79,11 +88,9 @@ static CachedModel *decode(const bytea *value, const ModelKey *key)
 
     PG_TRY();
     {
-        CachedModel decoded = {*key, ++last_serial, arena,
-                               predictor_open(arena, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value))};
+        CachedModel decoded = model_uncached(arena, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 
-        decoded.classes = class_index_new(arena, &decoded.predictor->schema.label);
-        decoded.roster = roster_of(arena, decoded.predictor);
+        decoded.key = *key;
         elog(DEBUG1, "ensemble: decoded a model of %zu bytes", (size_t)VARSIZE_ANY_EXHDR(value));
         model = hash_search(models, &decoded.key, HASH_ENTER, NULL);
         *model = decoded;

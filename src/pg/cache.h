@@ -51,3 +51,6 @@ CachedModel *model_site_get(ModelSite *site, FunctionCallInfo call);
 
 /* For a function that keeps nothing else between calls. */
 CachedModel *model_of_call(FunctionCallInfo call);
+
+/* For verified bytes that only the caller will use. It lasts as long as the arena. */
+CachedModel model_uncached(Arena *arena, const char *bytes, size_t length);

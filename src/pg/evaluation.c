@@ -3,7 +3,6 @@
 #include "utils/memutils.h"
 
 #include "pg/labels.h"
-#include "pg/source.h"
 #include "pg/weights.h"
 
 Evaluation evaluation_start(FunctionCallInfo call)
@@ -115,27 +114,33 @@ static void select_inputs(Evaluation *e, Source *source)
     }
 }
 
-void evaluation_run(Evaluation *e, EvaluationDepth depth)
+void evaluation_scan(Evaluation *e, Source *source, EvaluationDepth depth)
 {
-    Source source = source_open(DatumGetObjectId(required_argument(&e->arguments, "source")));
     int n_parts = e->model->roster.count;
 
     e->depth = depth;
-    e->source_name = source.name;
+    e->source_name = source->name;
     e->first_part = depth == PREDICT_MEMBERS ? 0 : n_parts - 1;
     e->predictions = NEW(e->arena, Bytes, n_parts);
     for (int p = 0; p < n_parts; p++)
         e->predictions[p] = (Bytes){e->arena};
-    select_inputs(e, &source);
-    source_scan(&source, add_row, e);
+    select_inputs(e, source);
+    source_scan(source, add_row, e);
     if (depth == READ_INPUTS)
         return;
     if (e->n_rows == 0)
-        fail(ERROR_DATA, "%s has no labelled rows to score", source.name);
+        fail(ERROR_DATA, "%s has no labelled rows to score", source->name);
     if (e->label->n_classes > 0 && e->n_known == 0)
         fail_with(ERROR_DATA, FORMAT("One of the model's classes is \"%s\".", e->label->classes[0]),
                   NULL, "label \"%s\" of %s holds none of the model's classes", e->label->name,
-                  source.name);
+                  source->name);
+}
+
+void evaluation_run(Evaluation *e, EvaluationDepth depth)
+{
+    Source source = source_open(DatumGetObjectId(required_argument(&e->arguments, "source")));
+
+    evaluation_scan(e, &source, depth);
 }
 
 Outcomes outcomes_of_part(const Evaluation *e, int part)

@@ -3,6 +3,7 @@
 
 #include "pg/arguments.h"
 #include "pg/cache.h"
+#include "pg/source.h"
 
 typedef enum {
     READ_INPUTS, /* the source needs no label */
@@ -39,6 +40,9 @@ typedef struct Evaluation {
 
 Evaluation evaluation_start(FunctionCallInfo call);
 void evaluation_run(Evaluation *e, EvaluationDepth depth);
+
+/* The same, for a source that the caller has opened. */
+void evaluation_scan(Evaluation *e, Source *source, EvaluationDepth depth);
 
 Outcomes outcomes_of_part(const Evaluation *e, int part);
 Metric metric_argument(const Evaluation *e);
