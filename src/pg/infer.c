@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "data/codes.h"
 #include "pg/cell.h"
 #include "pg/parse.h"
 
@@ -48,6 +49,7 @@ typedef struct Census {
     double total, numbers, fractions, instants, clocks, vectors;
     int n_values, n_truths[2], vector_length;
     int n_strays; /* distinct values that are not numbers */
+    bool has_id;  /* a number with a leading zero, or with more digits than a double keeps */
 } Census;
 
 static void count_value(Census *census, Text text, int count)
@@ -60,6 +62,8 @@ static void count_value(Census *census, Text text, int count)
     if (parse_number(text, NOTATION_NUMBER, &number)) {
         census->numbers += count;
         census->fractions += number != floor(number) ? count : 0;
+        census->has_id |=
+            (text.length > 1 && *text.data == '0' && number >= 1) || fabs(number) > 0x1p53;
         census->instants +=
             isinf(number) && parse_number(text, NOTATION_INSTANT, &number) ? count : 0;
         return;
@@ -170,19 +174,14 @@ static void set_kind(Column *column, ColumnKind kind, Notation notation, int n_n
     column->n_numbers = n_numbers;
 }
 
-static void choose_kind(RawColumn *raw)
+static void choose_kind(RawColumn *raw, Census census)
 {
-    Census census = take_census(&raw->strings);
     Column *column = &raw->column;
 
     if (census.total == 0)
         return;
     if (census.numbers == census.total) {
-        /* Whole numbers that repeat may be codes, whose order means nothing. */
-        bool may_be_codes = census.fractions == 0 && census.n_values >= MIN_LEVELS_OF_A_CODE &&
-                            2.0 * census.n_values <= census.total;
-
-        set_kind(column, may_be_codes ? COLUMN_CODE : COLUMN_NUMBER, NOTATION_NUMBER, 1);
+        set_kind(column, COLUMN_NUMBER, NOTATION_NUMBER, 1);
     } else if (census.n_truths[0] == 1 && census.n_truths[1] == 1 && census.n_values == 2) {
         set_kind(column, COLUMN_NUMBER, NOTATION_BOOLEAN, 1);
     } else if (census.clocks == census.total) {
@@ -256,17 +255,33 @@ static bool has_other_spellings(const RawColumn *raw)
     return false;
 }
 
-void infer_text_column(RawColumn *raw, int n_rows)
+/* Levels would only add noise to a quantity, so whole numbers must show that they are codes. */
+static bool holds_codes(const RawColumn *raw, const Census *census, const Table *table)
+{
+    return census->numbers == census->total && census->fractions == 0 &&
+           census->n_values >= MIN_LEVELS_OF_A_CODE && census->n_values < census->total &&
+           (census->has_id || !table->labels || numbers_act_as_codes(raw, table));
+}
+
+void infer_column(RawColumn *raw, const Table *table)
 {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "ensemble text", ALLOCSET_DEFAULT_SIZES);
     MemoryContext outer = MemoryContextSwitchTo(scratch);
+    Census census = take_census(&raw->strings);
 
-    choose_kind(raw);
-    if (raw->column.kind == COLUMN_CODE && has_other_spellings(raw))
-        merge_spellings(raw, n_rows);
+    choose_kind(raw, census);
     if (raw->column.n_numbers > 0)
-        read_numbers(raw, n_rows);
+        read_numbers(raw, table->n_rows);
+    if (holds_codes(raw, &census, table))
+        raw->column.kind = COLUMN_CODE;
+    if (raw->column.kind == COLUMN_CODE && has_other_spellings(raw))
+        merge_spellings(raw, table->n_rows);
     MemoryContextSwitchTo(outer);
     MemoryContextDelete(scratch);
+}
+
+void infer_text_column(RawColumn *raw, int n_rows)
+{
+    infer_column(raw, &(Table){.n_rows = n_rows});
 }
