@@ -1,8 +1,8 @@
 PG_CONFIG ?= pg_config
 
 # These install what is missing, so they must work before PostgreSQL is there.
-SETUP_GOALS = demo test bench lint
-.PHONY: $(SETUP_GOALS) unit
+SETUP_GOALS = demo test bench lint sanitize fuzz
+.PHONY: $(SETUP_GOALS)
 
 ifneq ($(filter-out $(SETUP_GOALS),$(or $(MAKECMDGOALS),all)),)
 
@@ -18,7 +18,6 @@ SOURCES = $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJS = $(SOURCES:.c=.o)
 ENGINE_OBJS = $(filter-out src/pg/%,$(OBJS))
 ENGINE_LIBS = -lutf8proc -lm -pthread
-UNIT_TESTS = $(patsubst test/unit/%.c,build/%,$(wildcard test/unit/test_*.c))
 
 # No contraction and no fast math: every instruction set must round alike.
 PG_CFLAGS = -std=gnu11 -O3 -pthread -fvisibility=hidden -ffp-contract=off -fno-math-errno \
@@ -35,21 +34,17 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
-src/kernel/avx2.o: CFLAGS += -mavx2 -mfma -mbmi2
-src/kernel/avx512.o: CFLAGS += -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mfma -mbmi2
+%/avx2.o: INSTRUCTIONS = -mavx2 -mfma -mbmi2
+%/avx512.o: INSTRUCTIONS = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mfma -mbmi2
 endif
+override CFLAGS += $(INSTRUCTIONS)
 
 -include $(OBJS:.o=.d)
 
 $(DATA_built): $(sort $(wildcard sql/install/*.sql))
 	cat $^ >$@
 
-build/%: test/unit/%.c test/unit/support.c test/unit/support.h $(ENGINE_OBJS)
-	@mkdir -p build
-	$(CC) $(CFLAGS) $(CPPFLAGS) -o $@ $(filter-out %.h,$^) $(LDFLAGS) -lcmocka $(ENGINE_LIBS)
-
-unit: $(UNIT_TESTS)
-	@set -e; for program in $^; do $$program; done
+include test/engine.mk
 
 endif
 
@@ -66,3 +61,9 @@ bench:
 
 lint:
 	@test/scripts/lint
+
+sanitize:
+	@test/scripts/sanitize
+
+fuzz:
+	@test/scripts/fuzz

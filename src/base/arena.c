@@ -8,7 +8,13 @@
 
 #include "base/error.h"
 
-enum { CACHE_LINE = 64, HUGE_BLOCK = 4 << 20 };
+enum { HUGE_BLOCK = 4 << 20 };
+
+#ifdef EXACT_BLOCKS /* for a sanitizer, from which padding would hide an overrun */
+enum { ALIGNMENT = 1 };
+#else
+enum { ALIGNMENT = 64 };
+#endif
 
 typedef struct Link {
     struct Link *previous, *next;
@@ -150,7 +156,7 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size)
 
     arena_expect(root, (double)count * (double)size - (double)old.charged);
 
-    size_t charged = count * size + sizeof(Header) + CACHE_LINE;
+    size_t charged = count * size + sizeof(Header) + ALIGNMENT - 1;
     size_t growth = charged - old.charged; /* wraps when shrinking, and so subtracts */
     size_t total = atomic_fetch_add(&root->used, growth) + growth;
 
@@ -173,7 +179,7 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size)
 
     /* A new block starts on a cache line. That is for speed only, so a resized one need not. */
     size_t offset =
-        block ? old.offset : sizeof(Header) + -((uintptr_t)start + sizeof(Header)) % CACHE_LINE;
+        block ? old.offset : sizeof(Header) + -((uintptr_t)start + sizeof(Header)) % ALIGNMENT;
     Header *header = (Header *)(start + offset) - 1;
 
     header->charged = charged;

@@ -35,7 +35,7 @@ void arena_expect(const Arena *arena, double bytes);
 /* Makes room for `needed` items in an array that has room for `capacity`. */
 #define RESERVE(arena, array, capacity, needed)                                                    \
     do {                                                                                           \
-        if ((size_t)(needed) > (capacity)) {                                                       \
+        if (!(array) || (size_t)(needed) > (capacity)) {                                           \
             size_t grown = MAX((size_t)(needed), (capacity) + (capacity) / 2 + 16);                \
             (array) = arena_resize(arena, array, grown, sizeof *(array));                          \
             (capacity) = grown;                                                                    \

@@ -16,6 +16,11 @@ have() {
     command -v "$1" >/dev/null
 }
 
+# PostgreSQL refuses to run as root. The other user may be unable to enter the checkout.
+as_owner() {
+    if ((EUID == 0)); then (cd / && runuser -u nobody -- "$@"); else "$@"; fi
+}
+
 # Resolve a path as the caller meant it, before we changed directory.
 absolute() {
     (cd "$caller_dir" && realpath -ms -- "$1")
