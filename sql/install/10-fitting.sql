@@ -10,7 +10,7 @@ CREATE FUNCTION ens_fit(
     features text[] DEFAULT NULL, exclude text[] DEFAULT NULL, categorical text[] DEFAULT NULL,
     task text DEFAULT NULL, weight_col text DEFAULT NULL, class_weight "any" DEFAULT NULL::text,
     positive_class "any" DEFAULT NULL::text, group_col text DEFAULT NULL,
-    time_col text DEFAULT NULL, seed bigint DEFAULT 0)
+    time_col text DEFAULT NULL, max_rows bigint DEFAULT NULL, seed bigint DEFAULT 0)
 RETURNS bytea
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
 COMMENT ON FUNCTION ens_fit IS 'train a model from a recipe';
@@ -22,7 +22,7 @@ CREATE FUNCTION ens_blend_fit(
     features text[] DEFAULT NULL, exclude text[] DEFAULT NULL, categorical text[] DEFAULT NULL,
     task text DEFAULT NULL, weight_col text DEFAULT NULL, class_weight "any" DEFAULT NULL::text,
     positive_class "any" DEFAULT NULL::text, group_col text DEFAULT NULL,
-    time_col text DEFAULT NULL, seed bigint DEFAULT 0)
+    time_col text DEFAULT NULL, max_rows bigint DEFAULT NULL, seed bigint DEFAULT 0)
 RETURNS bytea
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
 COMMENT ON FUNCTION ens_blend_fit IS 'train models, and a meta-model on a holdout';
@@ -34,7 +34,7 @@ CREATE FUNCTION ens_stack_fit(
     features text[] DEFAULT NULL, exclude text[] DEFAULT NULL, categorical text[] DEFAULT NULL,
     task text DEFAULT NULL, weight_col text DEFAULT NULL, class_weight "any" DEFAULT NULL::text,
     positive_class "any" DEFAULT NULL::text, group_col text DEFAULT NULL,
-    time_col text DEFAULT NULL, seed bigint DEFAULT 0)
+    time_col text DEFAULT NULL, max_rows bigint DEFAULT NULL, seed bigint DEFAULT 0)
 RETURNS bytea
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
 COMMENT ON FUNCTION ens_stack_fit IS 'train models, and a meta-model on their folds';
@@ -45,7 +45,7 @@ CREATE FUNCTION ens_vote_fit(
     features text[] DEFAULT NULL, exclude text[] DEFAULT NULL, categorical text[] DEFAULT NULL,
     task text DEFAULT NULL, weight_col text DEFAULT NULL, class_weight "any" DEFAULT NULL::text,
     positive_class "any" DEFAULT NULL::text, group_col text DEFAULT NULL,
-    time_col text DEFAULT NULL, seed bigint DEFAULT 0)
+    time_col text DEFAULT NULL, max_rows bigint DEFAULT NULL, seed bigint DEFAULT 0)
 RETURNS bytea
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
 COMMENT ON FUNCTION ens_vote_fit IS 'train models that vote';
@@ -56,7 +56,7 @@ CREATE FUNCTION ens_cross_validate(
     features text[] DEFAULT NULL, exclude text[] DEFAULT NULL, categorical text[] DEFAULT NULL,
     task text DEFAULT NULL, weight_col text DEFAULT NULL, class_weight "any" DEFAULT NULL::text,
     positive_class "any" DEFAULT NULL::text, group_col text DEFAULT NULL,
-    time_col text DEFAULT NULL, seed bigint DEFAULT 0)
+    time_col text DEFAULT NULL, max_rows bigint DEFAULT NULL, seed bigint DEFAULT 0)
 RETURNS TABLE (model text, metric text, mean float8, stddev float8)
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
 COMMENT ON FUNCTION ens_cross_validate IS 'score recipes on the same folds';

@@ -54,3 +54,13 @@ Bytes fit_stored_model(Arena *arena, Dataset *data, const Recipe *recipe, uint64
     predictor_write_end(&out);
     return out;
 }
+
+Bytes certain_stored_model(Arena *arena, const Dataset *data, const Recipe *recipe)
+{
+    Bytes out = {arena};
+
+    predictor_write_start(data, recipe->text, recipe->text, &out);
+    certain_write(data->classes[0], &out);
+    predictor_write_end(&out);
+    return out;
+}

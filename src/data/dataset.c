@@ -136,7 +136,7 @@ static void fill_column(void *context, int index)
     arena_destroy(job.raw->arena);
 }
 
-static void fill_labels(const Build *build)
+static void fill_labels(const Build *build, bool chooses_rescale)
 {
     Dataset *data = build->data;
     Label *label = &data->schema.label;
@@ -151,7 +151,8 @@ static void fill_labels(const Build *build)
     data->values = NEW(build->arena, double, data->n_rows);
     for (int row = 0; row < data->n_rows; row++)
         data->values[row] = build->table->labels[build->order[row]];
-    label->rescale = rescale_of_label(data->values, data->n_rows);
+    if (chooses_rescale)
+        label->rescale = rescale_of_label(data->values, data->n_rows);
     for (int row = 0; row < data->n_rows; row++)
         data->values[row] = (data->values[row] - label->rescale.center) * label->rescale.scale;
 }
@@ -206,11 +207,24 @@ Dataset *dataset_build(Arena *arena, Table *table, uint64_t seed)
     parallel_for(table->n_columns, build_dictionary, &build);
     schema_lay_out(arena, &data->schema);
     parallel_for(table->n_columns, fill_column, &build);
-    fill_labels(&build);
+    fill_labels(&build, true);
     data->report_weights = weights_of_mean_one(&build, NULL);
     data->weights = table->class_weights ? weights_of_mean_one(&build, table->class_weights)
                                          : data->report_weights;
     fill_groups_and_times(&build);
+    return data;
+}
+
+Dataset *dataset_of_labels(Arena *arena, const Schema *schema, const double *labels,
+                           const double *weights, int *order, int n_rows)
+{
+    Dataset *data = NEW(arena, Dataset, 1);
+    Table table = {.n_rows = n_rows, .labels = (double *)labels, .weights = (double *)weights};
+    Build build = {arena, &table, data, order};
+
+    *data = (Dataset){*schema, n_rows};
+    fill_labels(&build, false);
+    data->weights = data->report_weights = weights_of_mean_one(&build, NULL);
     return data;
 }
 

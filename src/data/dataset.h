@@ -1,6 +1,7 @@
 /* The training rows: shuffled, encoded, and read-only from then on. */
 #pragma once
 
+#include "data/lineage.h"
 #include "data/table.h"
 
 typedef struct Dataset {
@@ -14,6 +15,8 @@ typedef struct Dataset {
 
     int *groups, n_groups; /* or NULL */
     double *times;         /* or NULL */
+
+    Lineage lineage; /* the host fills it in */
 } Dataset;
 
 /* Some of its rows and some features. A fold is a view. */
@@ -30,6 +33,10 @@ typedef struct View {
 
 /* Frees the table's columns as it goes. */
 Dataset *dataset_build(Arena *arena, Table *table, uint64_t seed);
+
+/* Those rows of a known label, in that order, with no values for the features. */
+Dataset *dataset_of_labels(Arena *arena, const Schema *schema, const double *labels,
+                           const double *weights, int *order, int n_rows);
 
 /* Trees need this; other learners do not. */
 void dataset_bin(Arena *arena, Dataset *data);

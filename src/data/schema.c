@@ -104,11 +104,10 @@ static Label read_label(Reader *reader)
 
     label.notation = get_int(reader, 0, N_NOTATIONS - 1);
     label.n_classes = get_count(reader, 0, MAX_CLASSES);
-    require(label.n_classes != 1, "There is only one class");
     label.classes = NEW(reader->arena, const char *, label.n_classes);
     for (int k = 0; k < label.n_classes; k++)
         label.classes[k] = get_string(reader);
-    label.positive = get_int(reader, -1, label.n_classes == 2 ? 1 : -1);
+    label.positive = get_int(reader, -1, label.n_classes <= 2 ? label.n_classes - 1 : -1);
     label.rescale = read_rescale(reader);
     return label;
 }

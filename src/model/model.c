@@ -24,11 +24,15 @@ Model *model_open(Opener *opener)
         [MODEL_NETWORK] = network_open,       [MODEL_SUPPORT_VECTORS] = support_vectors_open,
         [MODEL_NEIGHBORS] = neighbors_open,   [MODEL_ISOTONIC] = isotonic_open,
         [MODEL_SUMMARIZED] = summarized_open, [MODEL_ENSEMBLE] = ensemble_open,
+        [MODEL_CERTAIN] = certain_open,       [MODEL_PART] = part_open,
     };
     ModelKind kind = get_int(opener->reader, 0, N_MODEL_KINDS - 1);
 
     check_cancel();
     require(++opener->depth <= MAX_MODEL_DEPTH, "Models are nested too deeply");
+    require(opener->label->n_classes != 1 || kind == MODEL_CERTAIN || kind == MODEL_PART ||
+                kind == MODEL_ENSEMBLE,
+            "There is only one class");
 
     Model *model = open_kind[kind](opener);
 

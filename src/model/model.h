@@ -19,6 +19,8 @@ typedef enum {
     MODEL_ISOTONIC,
     MODEL_SUMMARIZED,
     MODEL_ENSEMBLE,
+    MODEL_CERTAIN,
+    MODEL_PART,
     N_MODEL_KINDS,
 } ModelKind;
 
@@ -39,6 +41,8 @@ typedef struct Opener {
     uint8_t *uses; /* by slot */
     int depth;
     int n_slots; /* the widest that the row gets */
+
+    const struct Predictor *whole; /* if it is a stored model that is being opened */
 } Opener;
 
 Opener opener_new(Reader *reader, const Label *label, Space space);
@@ -84,3 +88,8 @@ Model *neighbors_open(Opener *opener);
 Model *isotonic_open(Opener *opener);
 Model *summarized_open(Opener *opener);
 Model *ensemble_open(Opener *opener);
+Model *certain_open(Opener *opener);
+Model *part_open(Opener *opener);
+
+/* A model that always gives that class, for rows that had no other. */
+void certain_write(int class, Bytes *out);

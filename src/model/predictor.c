@@ -1,6 +1,7 @@
 #include "model/predictor.h"
 
 #include "base/error.h"
+#include "model/part.h"
 
 static const char MAGIC[4] = {'E', 'N', 'S', 'M'};
 
@@ -11,15 +12,29 @@ typedef struct Header {
     Digest digest;   /* of all that follows */
 } Header;
 
-void predictor_write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
-                           Bytes *out)
+static void write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
+                        bool has_parts, Bytes *out)
 {
     bytes_extend(out, sizeof(Header));
+    lineage_write(&data->lineage, out);
     schema_write(&data->schema, out);
     put_string(out, recipe);
     put_string(out, recipe_as_given);
     put_int(out, data->n_rows);
+    put_int(out, has_parts);
+}
+
+void predictor_write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
+                           Bytes *out)
+{
+    write_start(data, recipe, recipe_as_given, false, out);
     profile_write(data, out);
+}
+
+void predictor_write_start_of_parts(const Dataset *data, const char *recipe,
+                                    const char *recipe_as_given, Bytes *out)
+{
+    write_start(data, recipe, recipe_as_given, true, out);
 }
 
 void predictor_write_end(Bytes *out)
@@ -63,32 +78,52 @@ Digest predictor_verify(const char *bytes, size_t length)
     return header.digest;
 }
 
-Predictor *predictor_open(Arena *arena, const char *bytes, size_t length)
+Predictor *predictor_read_body(Reader *reader, int n_wholes)
 {
-    Predictor *predictor = NEW(arena, Predictor, 1);
+    Arena *arena = reader->arena;
+    Predictor *predictor = NEW_ZEROED(arena, Predictor, 1);
     Schema *schema = &predictor->schema;
-    Reader reader = {arena, bytes + sizeof(Header), bytes + length};
 
-    *schema = schema_read(&reader);
-    predictor->recipe = get_string(&reader);
-    predictor->recipe_as_given = get_string(&reader);
-    predictor->n_rows = get_int(&reader, 1, MAX_ROWS);
-    predictor->profile = profile_read(&reader, schema);
+    *schema = schema_read(reader);
+    predictor->recipe = get_string(reader);
+    predictor->recipe_as_given = get_string(reader);
+    predictor->n_rows = get_int(reader, 1, MAX_ROWS);
+    predictor->n_wholes = n_wholes;
+
+    bool has_parts = get_int(reader, 0, 1);
+
+    if (!has_parts)
+        predictor->profile = profile_read(reader, schema);
 
     Opener opener =
-        opener_new(&reader, &schema->label,
+        opener_new(reader, &schema->label,
                    space_extend(arena, (Space){0}, schema->features, schema->n_features));
 
+    opener.whole = has_parts ? predictor : NULL;
     predictor->root = model_open(&opener);
-    require(reader.next == reader.end, "Bytes follow the end");
     predictor->binner = binner_open(&opener, 0);
     arena_release(arena, opener.uses);
+    if (has_parts)
+        predictor->profile = profile_of_parts(arena, predictor);
 
     predictor->input = (Input){NEW_ZEROED(arena, double, schema->n_features),
                                NEW_ZEROED(arena, Text, schema->n_columns)};
     predictor->encoder = row_encoder_new(arena, schema);
     predictor->row = row_new(arena, opener.n_slots);
     predictor->prediction = NEW(arena, double, label_n_outputs(&schema->label));
+    return predictor;
+}
+
+Predictor *predictor_open(Arena *arena, const char *bytes, size_t length)
+{
+    Reader reader = {arena, bytes + sizeof(Header), bytes + length};
+    Lineage lineage = lineage_read(&reader);
+    size_t body_offset = reader.next - bytes;
+    Predictor *predictor = predictor_read_body(&reader, 0);
+
+    require(reader.next == reader.end, "Bytes follow the end");
+    predictor->lineage = lineage;
+    predictor->body_offset = body_offset;
     return predictor;
 }
 

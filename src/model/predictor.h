@@ -12,8 +12,11 @@ typedef struct Predictor {
     const char *recipe;          /* with every parameter resolved */
     const char *recipe_as_given; /* normalized */
     int n_rows;
+    Lineage lineage;
     Profile profile;
     Model *root;
+    int n_wholes;       /* the combined models that it is inside */
+    size_t body_offset; /* of what follows the lineage in its bytes */
 
     Input input; /* the caller fills this in */
     RowEncoder *encoder;
@@ -26,6 +29,10 @@ typedef struct Predictor {
 void predictor_write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
                            Bytes *out);
 
+/* The same for a model made of parts, whose profiles serve as its own. */
+void predictor_write_start_of_parts(const Dataset *data, const char *recipe,
+                                    const char *recipe_as_given, Bytes *out);
+
 /* Completes the header. */
 void predictor_write_end(Bytes *out);
 
@@ -34,6 +41,9 @@ Digest predictor_verify(const char *bytes, size_t length);
 
 /* For verified bytes, which it does not keep. */
 Predictor *predictor_open(Arena *arena, const char *bytes, size_t length);
+
+/* Opens what follows the lineage. */
+Predictor *predictor_read_body(Reader *reader, int n_wholes);
 
 /* Predicts from `input`: each class's probability, or a value in the label's own units. */
 const double *predictor_run(Predictor *predictor);

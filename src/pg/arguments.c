@@ -8,24 +8,45 @@
 Arguments arguments_of(FunctionCallInfo call)
 {
     HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->flinfo->fn_oid));
-    Arguments arguments = {call, call->nargs};
+    Argument *values = palloc0(sizeof(Argument) * call->nargs);
     Oid *types;
-    char *modes;
+    char **names, *modes;
 
     if (!function)
         elog(ERROR, "cache lookup failed for function %u", call->flinfo->fn_oid);
-    get_func_arg_info(function, &types, &arguments.names, &modes);
+    get_func_arg_info(function, &types, &names, &modes);
     ReleaseSysCache(function);
-    return arguments;
+    for (int i = 0; i < call->nargs; i++)
+        if (!call->args[i].isnull)
+            values[i] = (Argument){true, call->args[i].value, get_fn_expr_argtype(call->flinfo, i)};
+    return (Arguments){call->nargs, (const char **)names, values};
+}
+
+Arguments arguments_with(const Arguments *arguments, const char *name, Argument value)
+{
+    int count = arguments->count + 1;
+    Arguments wider = {count, palloc(sizeof(char *) * count), palloc(sizeof(Argument) * count)};
+
+    for (int i = 0; i < count; i++) {
+        wider.names[i] = i == 0 ? name : arguments->names[i - 1];
+        wider.values[i] = i == 0 ? value : arguments->values[i - 1];
+    }
+    return wider;
+}
+
+Arguments arguments_with_string(const Arguments *arguments, const char *name, const char *string)
+{
+    return arguments_with(
+        arguments, name,
+        string ? (Argument){true, CStringGetTextDatum(string_to_server(string)), TEXTOID}
+               : (Argument){0});
 }
 
 Argument argument(const Arguments *arguments, const char *name)
 {
-    FunctionCallInfo call = arguments->call;
-
     for (int i = 0; i < arguments->count; i++)
-        if (strcmp(arguments->names[i], name) == 0 && !call->args[i].isnull)
-            return (Argument){true, call->args[i].value, get_fn_expr_argtype(call->flinfo, i)};
+        if (strcmp(arguments->names[i], name) == 0)
+            return arguments->values[i];
     return (Argument){0};
 }
 

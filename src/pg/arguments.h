@@ -5,17 +5,17 @@
 
 #include "funcapi.h"
 
-typedef struct Arguments {
-    FunctionCallInfo call;
-    int count;
-    char **names;
-} Arguments;
-
 typedef struct Argument {
     bool is_given; /* false if it is NULL, or the function has no such argument */
     Datum value;
     Oid type;
 } Argument;
+
+typedef struct Arguments {
+    int count;
+    const char **names;
+    Argument *values;
+} Arguments;
 
 typedef struct Names {
     bool is_given;
@@ -24,6 +24,11 @@ typedef struct Names {
 } Names;
 
 Arguments arguments_of(FunctionCallInfo call);
+
+/* A copy in which that argument has another value. The string is UTF-8, and may be NULL. */
+Arguments arguments_with(const Arguments *arguments, const char *name, Argument value);
+Arguments arguments_with_string(const Arguments *arguments, const char *name, const char *string);
+
 Argument argument(const Arguments *arguments, const char *name);
 Datum required_argument(const Arguments *arguments, const char *name);
 

@@ -1,5 +1,5 @@
 /* The SQL functions that train: ens_fit, its shorthands, and ens_cross_validate. */
-#include "pg/training_scan.h"
+#include "pg/training.h"
 
 #include "catalog/pg_type.h"
 #include "common/shortest_dec.h"
@@ -11,61 +11,26 @@
 
 enum { MAX_VALIDATION_FOLDS = 100 };
 
-typedef struct Training {
-    MemoryContext context; /* owns the arena */
+typedef struct Validation {
     Arena *arena;
-    Arguments arguments;
     Dataset *data;
     uint64_t seed;
-    int n_recipes;
+    int n_recipes, n_folds;
     Recipe **recipes;
-    Bytes model;
-
-    int n_folds;
     Metric metric;
     FoldScore *scores;
-} Training;
+} Validation;
 
-static Training training_start(FunctionCallInfo call)
+static Source source_argument(const Arguments *arguments)
 {
-    MemoryContext context =
-        AllocSetContextCreate(CurrentMemoryContext, "ensemble fit", ALLOCSET_SMALL_SIZES);
-
-    return (Training){context, arena_in_context(context), arguments_of(call)};
-}
-
-static void scan_and_resolve(Training *training)
-{
-    training->data = scan_dataset(training->arena, &training->arguments);
-    training->seed = seed_argument(&training->arguments);
-
-    Shape shape = shape_of_dataset(training->arena, training->data, notice);
-
-    for (int r = 0; r < training->n_recipes; r++)
-        recipe_resolve(training->recipes[r], &shape);
-}
-
-static void fit_model(void *context)
-{
-    Training *training = context;
-
-    training->model =
-        fit_stored_model(training->arena, training->data, training->recipes[0], training->seed);
+    return source_open(DatumGetObjectId(required_argument(arguments, "source")));
 }
 
 static Datum train(Training *training, Recipe *recipe)
 {
-    training->n_recipes = 1;
-    training->recipes = &recipe;
-    scan_and_resolve(training);
-    run_on_workers(training->arena, fit_model, training);
+    Source source = source_argument(&training->arguments);
 
-    bytea *result = palloc(VARHDRSZ + training->model.length);
-
-    SET_VARSIZE(result, VARHDRSZ + training->model.length);
-    memcpy(VARDATA(result), training->model.data, training->model.length);
-    MemoryContextDelete(training->context);
-    return PointerGetDatum(result);
+    return PointerGetDatum(train_on_source(training, &source, recipe));
 }
 
 static Names models_argument(const Arguments *arguments)
@@ -103,7 +68,7 @@ static const char *spell_argument(const Arguments *arguments, const char *name)
 /* The function's own arguments are the learner's parameters. */
 static Datum train_ensemble(FunctionCallInfo call, const Learner *learner)
 {
-    Training training = training_start(call);
+    Training training = training_start(arguments_of(call));
     Recipe *recipe = recipe_new(training.arena, learner);
     Names models = models_argument(&training.arguments);
 
@@ -136,7 +101,7 @@ SQL_FUNCTION(ens_vote_fit)
 
 SQL_FUNCTION(ens_fit)
 {
-    Training training = training_start(fcinfo);
+    Training training = training_start(arguments_of(fcinfo));
 
     return train(&training,
                  recipe_parse(training.arena, required_string(&training.arguments, "recipe")));
@@ -144,39 +109,47 @@ SQL_FUNCTION(ens_fit)
 
 static void score_recipes(void *context)
 {
-    Training *t = context;
+    Validation *v = context;
 
-    t->scores =
-        cross_validate(t->arena, t->data, t->recipes, t->n_recipes, t->n_folds, t->metric, t->seed);
+    v->scores =
+        cross_validate(v->arena, v->data, v->recipes, v->n_recipes, v->n_folds, v->metric, v->seed);
 }
 
 SQL_FUNCTION(ens_cross_validate)
 {
-    Training training = training_start(fcinfo);
+    Training training = training_start(arguments_of(fcinfo));
+    const Arguments *arguments = &training.arguments;
+    Validation v = {training.arena, .seed = seed_argument(arguments)};
     ResultRow row = {0};
 
-    required_argument(&training.arguments, "models");
+    required_argument(arguments, "models");
 
-    Names models = models_argument(&training.arguments);
+    Names models = models_argument(arguments);
 
-    training.n_folds = DatumGetInt32(required_argument(&training.arguments, "folds"));
-    if (training.n_folds < 2 || training.n_folds > MAX_VALIDATION_FOLDS)
+    v.n_folds = DatumGetInt32(required_argument(arguments, "folds"));
+    if (v.n_folds < 2 || v.n_folds > MAX_VALIDATION_FOLDS)
         fail(ERROR_ARGUMENT, "folds must be from 2 to %d", MAX_VALIDATION_FOLDS);
-    training.recipes = NEW(training.arena, Recipe *, models.count);
-    for (; training.n_recipes < models.count; training.n_recipes++)
-        training.recipes[training.n_recipes] =
-            recipe_parse(training.arena, models.items[training.n_recipes]);
-    scan_and_resolve(&training);
-    training.metric =
-        metric_named(string_argument(&training.arguments, "metric"), &training.data->schema.label);
-    run_on_workers(training.arena, score_recipes, &training);
+    v.recipes = NEW(v.arena, Recipe *, models.count);
+    for (; v.n_recipes < models.count; v.n_recipes++)
+        v.recipes[v.n_recipes] = recipe_parse(v.arena, models.items[v.n_recipes]);
+
+    Source source = source_argument(arguments);
+
+    v.data = scan_dataset(&training, &source);
+
+    Shape shape = shape_of_dataset(v.arena, v.data, notice);
+
+    for (int r = 0; r < v.n_recipes; r++)
+        recipe_resolve(v.recipes[r], &shape);
+    v.metric = metric_named(string_argument(arguments, "metric"), &v.data->schema.label);
+    run_on_workers(v.arena, score_recipes, &v);
 
     InitMaterializedSRF(fcinfo, 0);
     for (int r = 0; r < models.count; r++) {
         row_add_text(&row, models.items[r]);
-        row_add_text(&row, metric_names[training.metric]);
-        row_add_number(&row, training.scores[r].mean);
-        row_add_number(&row, training.scores[r].deviation);
+        row_add_text(&row, metric_names[v.metric]);
+        row_add_number(&row, v.scores[r].mean);
+        row_add_number(&row, v.scores[r].deviation);
         row_return(fcinfo, &row);
     }
     MemoryContextDelete(training.context);

@@ -12,6 +12,7 @@ typedef struct Chooser {
     Selection selection;
     const char **roles; /* by position: why a column cannot be a feature */
     bool *is_excluded;
+    Bitmapset *key;
 } Chooser;
 
 static int find_named(const Chooser *chooser, const char *name, const char *argument_name)
@@ -55,21 +56,21 @@ static bool can_be_feature(const Chooser *chooser, int position)
 
 static bool is_serial(Relation relation, int position)
 {
-    Node *expression = TupleDescAttr(RelationGetDescr(relation), position)->atthasdef
+    Node *expression = relation && TupleDescAttr(RelationGetDescr(relation), position)->atthasdef
                            ? strip_implicit_coercions(build_column_default(relation, position + 1))
                            : NULL;
 
     return expression && IsA(expression, FuncExpr) && ((FuncExpr *)expression)->funcid == F_NEXTVAL;
 }
 
-static const char *reason_to_skip(const Chooser *chooser, int position, const Bitmapset *key)
+static const char *reason_to_skip(const Chooser *chooser, int position)
 {
     Form_pg_attribute attribute = TupleDescAttr(chooser->source->descriptor, position);
 
     if (chooser->selection.is_categorical[position])
         return NULL;
-    if (bms_num_members(key) == 1 &&
-        bms_is_member(position + 1 - FirstLowInvalidHeapAttributeNumber, key))
+    if (bms_num_members(chooser->key) == 1 &&
+        bms_is_member(position + 1 - FirstLowInvalidHeapAttributeNumber, chooser->key))
         return "primary key";
     if (attribute->attidentity)
         return "identity";
@@ -85,9 +86,6 @@ static const char *reason_to_skip(const Chooser *chooser, int position, const Bi
 static void choose_default_features(Chooser *chooser)
 {
     TupleDesc descriptor = chooser->source->descriptor;
-    Oid constraint;
-    Bitmapset *key =
-        get_primary_key_attnos(RelationGetRelid(chooser->source->relation), true, &constraint);
     StringInfoData skipped;
 
     initStringInfo(&skipped);
@@ -96,7 +94,7 @@ static void choose_default_features(Chooser *chooser)
             chooser->is_excluded[position])
             continue;
 
-        const char *reason = reason_to_skip(chooser, position, key);
+        const char *reason = reason_to_skip(chooser, position);
 
         if (reason)
             appendStringInfo(&skipped, "%s\"%s\" (%s)", skipped.len > 0 ? ", " : "",
@@ -133,6 +131,27 @@ static void choose_named_features(Chooser *chooser, Names names)
     }
 }
 
+static void find_key(Chooser *chooser)
+{
+    const Source *source = chooser->source;
+    Selection *selection = &chooser->selection;
+    Oid constraint;
+
+    if (source->relation)
+        chooser->key =
+            get_primary_key_attnos(RelationGetRelid(source->relation), true, &constraint);
+    selection->key = palloc(sizeof(int) * bms_num_members(chooser->key));
+    for (int member = -1; (member = bms_next_member(chooser->key, member)) >= 0;) {
+        int position = member + FirstLowInvalidHeapAttributeNumber - 1;
+
+        if (readable_column(source, column_name(source->descriptor, position)) < 0) {
+            selection->key_length = 0;
+            return;
+        }
+        selection->key[selection->key_length++] = position;
+    }
+}
+
 Selection select_columns(const Source *source, const Arguments *arguments)
 {
     int room = source->descriptor->natts + 1;
@@ -147,6 +166,7 @@ Selection select_columns(const Source *source, const Arguments *arguments)
     selection->time = take_role(&chooser, string_argument(arguments, "time_col"), "time_col");
     selection->is_categorical = flag_named(&chooser, arguments, "categorical");
     chooser.is_excluded = flag_named(&chooser, arguments, "exclude");
+    find_key(&chooser);
     if (features.is_given)
         choose_named_features(&chooser, features);
     else

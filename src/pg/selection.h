@@ -10,6 +10,8 @@ typedef struct Selection {
     int n_features;
     int *features;
     bool *is_categorical; /* by position */
+    int key_length;       /* of the primary key; 0 without one that the caller may read */
+    int *key;
 } Selection;
 
 Selection select_columns(const Source *source, const Arguments *arguments);

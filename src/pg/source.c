@@ -2,9 +2,12 @@
 
 #include "access/relation.h"
 #include "executor/spi.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/typcache.h"
 
 #include "base/syntax.h"
 
@@ -34,6 +37,36 @@ Source source_open(Oid oid)
     return (Source){relation, CreateTupleDescCopyConstr(RelationGetDescr(relation)),
                     psprintf("%s \"%s\"", kind == RELKIND_VIEW ? "view" : "table", name), 0,
                     palloc(sizeof(int) * (RelationGetNumberOfAttributes(relation) + 1))};
+}
+
+Source source_of_rows(Oid type, int32 typmod)
+{
+    TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, typmod);
+    Oid table = get_typ_typrelid(type);
+    Relation relation = OidIsValid(table) ? relation_open(table, AccessShareLock) : NULL;
+
+    return (Source){relation,
+                    relation ? CreateTupleDescCopyConstr(RelationGetDescr(relation)) : descriptor,
+                    "row", 0, palloc(sizeof(int) * (descriptor->natts + 1))};
+}
+
+void source_close(Source *source)
+{
+    if (source->relation)
+        relation_close(source->relation, NoLock);
+    source->relation = NULL;
+}
+
+int readable_column(const Source *source, const char *name)
+{
+    Oid table = RelationGetRelid(source->relation);
+    AttrNumber number = get_attnum(table, string_to_server(name));
+
+    return number > 0 &&
+                   (pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+                    pg_attribute_aclcheck(table, number, GetUserId(), ACL_SELECT) == ACLCHECK_OK)
+               ? number - 1
+               : -1;
 }
 
 const char *column_name(TupleDesc descriptor, int position)
@@ -108,7 +141,9 @@ static bool receive_row(TupleTableSlot *slot, DestReceiver *base)
 
     MemoryContext outer = MemoryContextSwitchTo(self->row_context);
 
-    self->on_row(self->context, slot->tts_values, slot->tts_isnull);
+    if (!self->source->filter ||
+        self->source->filter(self->source->filter_context, slot->tts_values, slot->tts_isnull))
+        self->on_row(self->context, slot->tts_values, slot->tts_isnull);
     MemoryContextSwitchTo(outer);
     MemoryContextReset(self->row_context);
     return true;
@@ -157,5 +192,5 @@ void source_scan(Source *source,
                          &(SPIExecuteOptions){.read_only = true, .dest = &receiver.base});
     SPI_finish();
     MemoryContextDelete(receiver.row_context);
-    relation_close(source->relation, NoLock);
+    source_close(source);
 }

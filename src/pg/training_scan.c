@@ -1,35 +1,13 @@
 #include "pg/training_scan.h"
 
-#include "utils/builtins.h"
-
 #include "analyze/leak.h"
 #include "base/hash.h"
 #include "pg/infer.h"
-#include "pg/labels.h"
-#include "pg/parse.h"
-#include "pg/selection.h"
+#include "pg/options.h"
 #include "pg/weights.h"
 
-/* A column of the scan. */
-typedef struct Field {
-    int place; /* -1 for an optional one that is not given */
-    const char *name;
-    ValueType type;
-} Field;
-
-typedef struct TrainingScan {
-    Table table;
-    Field *features, weight, group, time;
-    int label_place;
-    LabelScan label;
-    Bytes weights, groups, times;
-    double *numbers;
-    int64 n_unlabelled;
-} TrainingScan;
-
 typedef struct Building {
-    Arena *arena;
-    Table *table;
+    TrainingScan *scan;
     uint64_t seed;
     Dataset *data;
     bool *leaks;
@@ -40,15 +18,52 @@ uint64_t seed_argument(const Arguments *arguments)
     return hash_scramble(DatumGetInt64(required_argument(arguments, "seed")) + 1);
 }
 
-static Field select_field(Source *source, int position, void (*init_type)(ValueType *, Oid))
+void training_run(const Training *training, void (*body)(void *context), void *context)
 {
-    Field field = {-1};
+    (training->run ? training->run : run_on_workers)(training->arena, body, context);
+}
 
-    if (position >= 0) {
-        field = (Field){source_select(source, position), column_name(source->descriptor, position)};
-        init_type(&field.type, source_type(source, position));
+static LabelForecast forecast_label(const Arguments *arguments, const Field *label)
+{
+    const char *task = string_argument(arguments, "task");
+
+    if (!task)
+        return is_textual(label->type.notation) ? LABEL_CLASSES : LABEL_EITHER;
+    if (pg_strcasecmp(task, "classification") != 0 && pg_strcasecmp(task, "regression") != 0)
+        fail_with(ERROR_ARGUMENT, NULL, "It must be 'classification' or 'regression'.",
+                  "invalid task \"%.100s\"", task);
+    return pg_strcasecmp(task, "regression") == 0 ? LABEL_NUMBER : LABEL_CLASSES;
+}
+
+void training_scan_start(TrainingScan *scan, Training *training, RowReader *reader)
+{
+    LabelForecast forecast = forecast_label(&training->arguments, &reader->label);
+    Argument max_rows = argument(&training->arguments, "max_rows");
+    uint64_t seed = seed_argument(&training->arguments);
+    Arena *scratch = arena_child(training->arena);
+
+    *scan = (TrainingScan){
+        training,
+        reader,
+        {scratch, 0, reader->n_features, NEW(scratch, RawColumn, reader->n_features)},
+        .weights = {scratch},
+        .groups = {scratch},
+        .times = {scratch},
+        .lineage.latest_time = -INFINITY,
+        .keys = {{scratch}}};
+    for (int i = 0; i < reader->n_features; i++) {
+        const Field *field = &reader->features[i];
+
+        scan->table.columns[i] = raw_column_new(
+            scratch, column_for_type(field->name, &field->type, field->is_categorical));
     }
-    return field;
+    label_scan_init(&scan->label, scratch, reader->label.name, reader->label.type.oid);
+    if (!max_rows.is_given)
+        return;
+    if (DatumGetInt64(max_rows.value) < 1)
+        fail(ERROR_ARGUMENT, "max_rows must be at least 1");
+    scan->sampler = sampler_new(training->arena, reader,
+                                (int)Min(DatumGetInt64(max_rows.value), MAX_ROWS), forecast, seed);
 }
 
 /* The first array gives the length, and the rows before it were NULL. */
@@ -65,193 +80,166 @@ static void set_vector_length(TrainingScan *scan, RawColumn *raw, Field *field, 
             "column \"%s\" holds an array of %d numbers, and must hold from 1 to %d", field->name,
             length, MAX_INPUT_FEATURES);
     raw->column.n_numbers = length;
-    read_null(&raw->column, scan->numbers, &unused);
+    read_null(&raw->column, scan->reader->numbers, &unused);
     for (int row = 0; row < scan->table.n_rows; row++)
-        raw_add_numbers(raw, scan->numbers, length);
+        raw_add_numbers(raw, scan->reader->numbers, length);
 }
 
 static void add_features(TrainingScan *scan, const Datum *values, const bool *nulls)
 {
+    double *numbers = scan->reader->numbers;
+
     for (int i = 0; i < scan->table.n_columns; i++) {
         RawColumn *raw = &scan->table.columns[i];
-        Field *field = &scan->features[i];
-        Text text;
+        Field *field = &scan->reader->features[i];
+        Text text = {0};
 
         if (raw->column.kind == COLUMN_VECTOR && raw->column.n_numbers == 0 && !nulls[field->place])
             set_vector_length(scan, raw, field, values[field->place]);
-        read_datum(&field->type, values[field->place], nulls[field->place], &raw->column,
-                   scan->numbers, &text);
+        read_datum(&field->type, values[field->place], nulls[field->place], &raw->column, numbers,
+                   &text);
         if (raw->column.n_numbers == 1)
-            raw_add_number(raw, scan->numbers[0]);
+            raw_add_number(raw, numbers[0]);
         else if (raw->column.n_numbers > 0)
-            raw_add_numbers(raw, scan->numbers, raw->column.n_numbers);
+            raw_add_numbers(raw, numbers, raw->column.n_numbers);
         else if (raw->column.kind != COLUMN_VECTOR)
             raw_add_text(raw, text);
     }
 }
 
-static uint64_t read_group(Field *field, Datum value, bool is_null)
-{
-    if (is_null)
-        return 0;
-
-    Cell cell = cell_of_datum(&field->type, value);
-    Text key = cell_key(&cell, &(Column){field->name, COLUMN_CATEGORY, field->type.notation});
-
-    return key.data ? hash_bytes(key.data, key.length) : 0;
-}
-
-static double read_time(Field *field, Datum value, bool is_null)
-{
-    Cell cell = is_null ? cell_of_text((Text){0}) : cell_of_datum(&field->type, value);
-    double time = NAN;
-
-    if (cell.form != FORM_TEXT)
-        time = cell_number(&cell, &(Column){field->name, COLUMN_NUMBER, cell.notation});
-    else if (cell.text.data && !parse_number(cell.text, NOTATION_INSTANT, &time) &&
-             !parse_number(cell.text, NOTATION_NUMBER, &time))
-        fail(ERROR_DATA,
-             "time_col \"%s\" holds \"%.*s\", which is neither a number nor an ISO 8601 date",
-             field->name, (int)Min(cell.text.length, 60), cell.text.data);
-    if (isnan(time))
-        fail_with(ERROR_DATA, "A row without a time is neither past nor future.", NULL,
-                  "time_col \"%s\" is NULL in a row", field->name);
-    return time;
-}
-
-static void add_row(void *context, const Datum *values, const bool *nulls)
+static void keep_row(void *context, const TrainingRow *row)
 {
     TrainingScan *scan = context;
-    Field *weight = &scan->weight, *group = &scan->group, *time = &scan->time;
+    const RowReader *reader = scan->reader;
 
-    if (label_is_missing(&scan->label, values[scan->label_place], nulls[scan->label_place])) {
-        scan->n_unlabelled++;
-        return;
-    }
-    if (weight->place >= 0) {
-        double value =
-            read_weight(&weight->type, values[weight->place], nulls[weight->place], weight->name);
-
-        if (value == 0)
-            return;
-        PUT(&scan->weights, double, value);
-    }
     if (scan->table.n_rows == MAX_ROWS)
-        fail(ERROR_LIMIT, "the source has more than %d rows", MAX_ROWS);
-    if (group->place >= 0)
-        PUT(&scan->groups, uint64_t, read_group(group, values[group->place], nulls[group->place]));
-    if (time->place >= 0)
-        PUT(&scan->times, double, read_time(time, values[time->place], nulls[time->place]));
-    label_scan_add(&scan->label, values[scan->label_place]);
-    add_features(scan, values, nulls);
+        fail_with(ERROR_LIMIT, NULL, "Pass max_rows to train on a sample.",
+                  "the source has more than %d rows", MAX_ROWS);
+    if (reader->weight.place >= 0 || scan->sampler)
+        PUT(&scan->weights, double, row->weight);
+    if (reader->group.place >= 0)
+        PUT(&scan->groups, uint64_t, row->group);
+    if (reader->time.place >= 0)
+        PUT(&scan->times, double, row->time);
+    label_scan_add(&scan->label, row->values[reader->label.place]);
+    add_features(scan, row->values, row->nulls);
     scan->table.n_rows++;
 }
 
-static void start_scan(TrainingScan *scan, Arena *arena, Source *source, const Selection *selection)
+void training_scan_add(void *context, const Datum *values, const bool *nulls)
 {
-    Arena *scratch = arena_child(arena);
-    int n_features = selection->n_features;
+    TrainingScan *scan = context;
+    const Identity *identity = &scan->reader->identity;
+    TrainingRow row;
+    RowStatus status = row_read(scan->reader, values, nulls, &row);
 
-    *scan = (TrainingScan){{scratch, 0, n_features, NEW(scratch, RawColumn, n_features)},
-                           NEW(scratch, Field, n_features),
-                           .weights = {scratch},
-                           .groups = {scratch},
-                           .times = {scratch},
-                           .numbers = NEW(scratch, double, MAX_INPUT_FEATURES)};
-
-    /* In the table's own order, a scan of all columns needs no projection. */
-    for (int position = 0; position < source->descriptor->natts; position++) {
-        bool is_read = position == selection->label;
-
-        for (int i = 0; i < n_features; i++)
-            is_read |= selection->features[i] == position;
-        if (is_read)
-            source_select(source, position);
-    }
-    for (int i = 0; i < n_features; i++) {
-        Field *field = &scan->features[i];
-
-        *field = select_field(source, selection->features[i], value_type_init);
-        scan->table.columns[i] = raw_column_new(
-            scratch, column_for_type(field->name, &field->type,
-                                     selection->is_categorical[selection->features[i]]));
-    }
-    scan->label_place = source_select(source, selection->label);
-    label_scan_init(&scan->label, scratch, column_name(source->descriptor, selection->label),
-                    source_type(source, selection->label));
-    scan->weight = select_field(source, selection->weight, value_type_init_scalar);
-    scan->group = select_field(source, selection->group, value_type_init_scalar);
-    scan->time = select_field(source, selection->time, value_type_init_scalar);
-    if (scan->weight.place >= 0)
-        require_weight_type(&scan->weight.type, scan->weight.name);
+    scan->n_unlabelled += status == ROW_UNLABELLED;
+    if (status != ROW_USABLE)
+        return;
+    scan->lineage.n_rows++;
+    scan->lineage.rows_hash += row.hash;
+    if (identity->novelty == NEW_BY_TIME)
+        scan->lineage.latest_time = Max(scan->lineage.latest_time, row.time);
+    else
+        covered_keys_add(&scan->keys, identity_key(identity, &row));
+    if (scan->sampler)
+        sampler_add(scan->sampler, &row);
+    else
+        keep_row(scan, &row);
 }
 
-static void finish_table(TrainingScan *scan, Arena *arena, const Arguments *arguments,
-                         const Selection *selection, const char *source_name)
+void training_scan_abandon(TrainingScan *scan)
 {
-    Table *table = &scan->table;
+    if (scan->sampler)
+        sampler_destroy(scan->sampler);
+    scan->sampler = NULL;
+}
 
-    if (table->n_rows == 0)
-        fail_with(ERROR_DATA,
-                  scan->n_unlabelled > 0    ? "The label is NULL in every row that could be used."
-                  : scan->weight.place >= 0 ? "Rows of weight zero are left out."
-                                            : NULL,
-                  NULL, "%s has no rows to train on", source_name);
-    if (scan->n_unlabelled > 0)
-        notice(FORMAT("skipped %lld row%s whose label is NULL", (long long)scan->n_unlabelled,
-                      scan->n_unlabelled == 1 ? "" : "s"));
-    table->weights = (double *)scan->weights.data;
-    table->groups = (uint64_t *)scan->groups.data;
-    table->times = (double *)scan->times.data;
-    label_scan_finish(&scan->label, arguments, arena, table);
+void settle_label(LabelScan *label, const Arguments *arguments, Arena *arena, Table *table)
+{
+    label_scan_finish(label, arguments, arena, table);
     apply_class_arguments(arguments, table);
-    for (int i = 0; i < table->n_columns; i++) {
-        RawColumn *raw = &table->columns[i];
+}
 
-        if (raw->column.kind != COLUMN_CATEGORY ||
-            selection->is_categorical[selection->features[i]])
+static void finish_label(TrainingScan *scan)
+{
+    const Training *training = scan->training;
+    Arguments arguments = training->arguments;
+
+    /* The few values of a small sample must not pass for classes if the table has many. */
+    if (scan->sampler && !sampler_draw(scan->sampler, keep_row, scan) &&
+        strings_count(&scan->label.spellings) <= MAX_GUESSED_CLASSES)
+        arguments = arguments_with_string(&arguments, "task", "regression");
+    training_scan_abandon(scan);
+    scan->table.weights = (double *)scan->weights.data;
+    scan->table.groups = (uint64_t *)scan->groups.data;
+    scan->table.times = (double *)scan->times.data;
+    (training->settle_label ? training->settle_label : settle_label)(&scan->label, &arguments,
+                                                                     training->arena, &scan->table);
+}
+
+static void finish_columns(TrainingScan *scan)
+{
+    for (int i = 0; i < scan->table.n_columns; i++) {
+        RawColumn *raw = &scan->table.columns[i];
+
+        if (raw->column.kind != COLUMN_CATEGORY || scan->reader->features[i].is_categorical)
             continue;
         if (raw->column.was_text)
-            infer_text_column(raw, table->n_rows);
+            infer_text_column(raw, scan->table.n_rows);
         else if (raw->column.notation == NOTATION_CASELESS)
             raw->column.kind = raw_text_kind(raw);
     }
 }
 
+static void finish_lineage(TrainingScan *scan)
+{
+    const Identity *identity = &scan->reader->identity;
+    Lineage *lineage = &scan->lineage;
+
+    lineage->options = options_of_fit(&scan->training->arguments, scan->reader, &scan->table);
+    lineage->novelty = identity->novelty;
+    lineage->n_key_columns = identity->n_fields;
+    lineage->key_columns = NEW(scan->training->arena, const char *, identity->n_fields);
+    for (int i = 0; i < identity->n_fields; i++)
+        lineage->key_columns[i] = identity->fields[i].name;
+    lineage->key_types = identity->types;
+    if (identity->novelty != NEW_BY_TIME)
+        lineage->filter = key_filter_of(scan->training->arena, &scan->keys);
+    keyset_release(&scan->keys.keys);
+}
+
 static void build_dataset(void *context)
 {
     Building *building = context;
+    const Training *training = building->scan->training;
 
-    building->data = dataset_build(building->arena, building->table, building->seed);
-    arena_destroy(building->table->arena);
-    building->leaks = find_leaks(building->arena, building->data);
+    building->data = dataset_build(training->arena, &building->scan->table, building->seed);
+    building->data->lineage = building->scan->lineage;
+    arena_destroy(building->scan->table.arena);
+    if (!training->is_quiet)
+        building->leaks = find_leaks(training->arena, building->data);
 }
 
-static void check_task(const Arguments *arguments)
+Dataset *training_scan_finish(TrainingScan *scan)
 {
-    const char *task = string_argument(arguments, "task");
+    const Training *training = scan->training;
+    Building building = {scan, seed_argument(&training->arguments)};
 
-    if (task && pg_strcasecmp(task, "classification") != 0 &&
-        pg_strcasecmp(task, "regression") != 0)
-        fail_with(ERROR_ARGUMENT, NULL, "It must be 'classification' or 'regression'.",
-                  "invalid task \"%.100s\"", task);
-}
-
-Dataset *scan_dataset(Arena *arena, const Arguments *arguments)
-{
-    TrainingScan scan;
-    Building building = {arena, &scan.table, seed_argument(arguments)};
-
-    check_task(arguments);
-
-    Source source = source_open(DatumGetObjectId(required_argument(arguments, "source")));
-    Selection selection = select_columns(&source, arguments);
-
-    start_scan(&scan, arena, &source, &selection);
-    source_scan(&source, add_row, &scan);
-    finish_table(&scan, arena, arguments, &selection, source.name);
-    run_on_workers(arena, build_dataset, &building);
-    for (int i = 0; i < selection.n_features; i++)
+    if (scan->lineage.n_rows == 0)
+        fail_with(ERROR_DATA,
+                  scan->n_unlabelled > 0 ? "The label is NULL in every row that could be used."
+                  : scan->reader->weight.place >= 0 ? "Rows of weight zero are left out."
+                                                    : NULL,
+                  NULL, "%s has no rows to train on", scan->reader->source->name);
+    if (scan->n_unlabelled > 0 && !training->is_quiet)
+        notice(FORMAT("skipped %lld row%s whose label is NULL", (long long)scan->n_unlabelled,
+                      scan->n_unlabelled == 1 ? "" : "s"));
+    finish_label(scan);
+    finish_columns(scan);
+    finish_lineage(scan);
+    training_run(training, build_dataset, &building);
+    for (int i = 0; building.leaks && i < scan->table.n_columns; i++)
         if (building.leaks[i])
             report(WARNING, ERRCODE_WARNING,
                    FORMAT("column \"%s\" alone predicts the label almost perfectly",

@@ -1,11 +1,49 @@
-/* Reads a fitting function's source into a data set. */
+/* Gathers the rows of a fit, and makes a data set of them. */
 #pragma once
 
-#include "pg/arguments.h"
+#include "pg/labels.h"
+#include "pg/sampler.h"
 
 #include "data/dataset.h"
 
-/* Takes the arguments that all fitting functions share. Warns of columns that look like leaks. */
-Dataset *scan_dataset(Arena *arena, const Arguments *arguments);
+/* One fit: its memory, its arguments, and the ways in which fits differ. */
+typedef struct Training {
+    MemoryContext context; /* owns the arena */
+    Arena *arena;
+    Arguments arguments;
+    bool is_quiet;
 
+    /* Optional, in place of run_on_workers() and of settle_label(). */
+    void (*run)(Arena *arena, void (*body)(void *context), void *context);
+    void (*settle_label)(LabelScan *label, const Arguments *arguments, Arena *arena, Table *table);
+} Training;
+
+typedef struct TrainingScan {
+    Training *training;
+    RowReader *reader;
+    Table table;
+    LabelScan label;
+    Bytes weights, groups, times;
+    Sampler *sampler; /* or NULL */
+    int64 n_unlabelled;
+    Lineage lineage;
+    CoveredKeys keys;
+} TrainingScan;
+
+/* Takes the arguments that all fitting functions share. */
+void training_scan_start(TrainingScan *scan, Training *training, RowReader *reader);
+
+/* The values are by place. What it pallocs may be freed after each row. */
+void training_scan_add(void *context, const Datum *values, const bool *nulls);
+
+/* Fails if there are no rows. Warns of columns that look like leaks. */
+Dataset *training_scan_finish(TrainingScan *scan);
+
+/* For a scan that may not be finished. Not needed after an error. */
+void training_scan_abandon(TrainingScan *scan);
+
+/* Decides the task and the classes, and applies the arguments that name classes. */
+void settle_label(LabelScan *label, const Arguments *arguments, Arena *arena, Table *table);
+
+void training_run(const Training *training, void (*body)(void *context), void *context);
 uint64_t seed_argument(const Arguments *arguments);
