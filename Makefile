@@ -1,14 +1,14 @@
 PG_CONFIG ?= pg_config
+EXTENSION_VERSION := $(shell cut -sd "'" -f2 ensemble.control | grep -m1 '^[0-9]')
 
-# These install what is missing, so they must work before PostgreSQL is there.
-SETUP_GOALS = demo test bench lint sanitize fuzz
+# These install whatever they need, so they must work before PostgreSQL is there.
+SETUP_GOALS = demo test bench lint sanitize fuzz dist
 .PHONY: $(SETUP_GOALS)
 
 ifneq ($(filter-out $(SETUP_GOALS),$(or $(MAKECMDGOALS),all)),)
 
 EXTENSION = ensemble
 MODULE_big = ensemble
-EXTENSION_VERSION = $(shell cut -sd "'" -f2 ensemble.control | grep -m1 '^[0-9]')
 DATA_built = sql/ensemble--$(EXTENSION_VERSION).sql
 DATA = $(wildcard sql/ensemble--*--*.sql)
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
@@ -67,3 +67,6 @@ sanitize:
 
 fuzz:
 	@test/scripts/fuzz
+
+dist:
+	git archive --prefix=ensemble-$(EXTENSION_VERSION)/ -o ensemble-$(EXTENSION_VERSION).zip HEAD

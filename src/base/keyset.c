@@ -56,8 +56,7 @@ KeySet keyset_read(Reader *reader, int max_count)
     if (count > 0)
         make_room(&set, count);
     for (int i = 0; i < count; i++) {
-        if (i % 1024 == 0)
-            check_cancel();
+        check_cancel(); /* every time, since forged keys may all collide */
         require(keyset_add(&set, GET(reader, uint64_t)) == i, "A dictionary repeats a key");
     }
     return set;
