@@ -32,7 +32,7 @@ SELECT pg_temp.becomes($$i || ',5'$$, categorical => '{x}');
 -- Text that only resembles it
 SELECT expression, pg_temp.becomes(expression)
 FROM unnest(ARRAY[$$'10.0.0.' || i % 20$$, $$i % 9 || '-' || i % 9 + 10$$, $$to_char(day, 'Mon')$$, $$to_char(day, 'YYYY-MM')$$,
-                  $$'0x' || i % 20$$, $$(ARRAY['today', 'now', 'epoch'])[1 + i % 3]$$, $$(i % 20)::text$$,
+                  $$'0x' || i % 20$$, $$(ARRAY['today', 'now', 'epoch'])[1 + i % 3]$$, $$to_char(i % 20, '00')$$,
                   $$CASE i WHEN 7 THEN '#DIV/0!' ELSE (i / 7.0)::text END$$, $$ARRAY[i, 2]::text$$]) AS expression;
 
 -- Arrays

@@ -41,6 +41,12 @@ Metric metric_named(const char *name, const Label *label);
 bool metric_applies(Metric metric, const Label *label);
 bool metric_is_by_class(Metric metric);
 
+/* Whether less is better. */
+static inline bool metric_is_loss(Metric metric)
+{
+    return metric == METRIC_ERROR_RATE || (metric >= METRIC_LOG_LOSS && metric <= METRIC_MAE);
+}
+
 /* A metric by class gives the positive class's value, or else the mean over classes. */
 double metric_score(Arena *arena, Metric metric, const Outcomes *outcomes);
 

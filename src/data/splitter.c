@@ -11,7 +11,7 @@ typedef struct Units {
     int count;
     int *of_row;  /* by position in the view */
     int *sizes;   /* in rows */
-    int *classes; /* of its first row */
+    int *classes; /* the rarest among its rows, since that one is the hardest to spread */
     int *order;   /* random */
 } Units;
 
@@ -21,14 +21,19 @@ static Units find_units(Arena *arena, const View *view, uint64_t seed)
     Units units = {0, NEW(arena, int, view->n_rows), NEW_ZEROED(arena, int, view->n_rows),
                    NEW(arena, int, view->n_rows)};
     int *number_of_group = NEW_ZEROED(arena, int, data->n_groups);
+    int class_sizes[MAX_CLASSES] = {0};
 
+    for (int i = 0; data->groups && data->classes && i < view->n_rows; i++)
+        class_sizes[data->classes[view->rows[i]]]++;
     for (int i = 0; i < view->n_rows; i++) {
-        int row = view->rows[i], alone = 0;
+        int row = view->rows[i], alone = 0, k = data->classes ? data->classes[row] : 0;
         int *number = data->groups ? &number_of_group[data->groups[row]] : &alone;
 
         if (*number == 0) {
-            units.classes[units.count] = data->classes ? data->classes[row] : 0;
+            units.classes[units.count] = k;
             *number = ++units.count;
+        } else if (class_sizes[k] < class_sizes[units.classes[*number - 1]]) {
+            units.classes[*number - 1] = k;
         }
         units.of_row[i] = *number - 1;
         units.sizes[*number - 1]++;

@@ -17,15 +17,36 @@ static uint64_t hash_of_cell(const ClassIndex *index, const Cell *cell)
     return hash_bytes(key.data, key.length);
 }
 
+Text class_as_number(const Label *label, int class)
+{
+    Cell cell = cell_of_text(text_of_string(label->classes[class]));
+    Column column =
+        label_as_column(label, is_textual(label->notation) ? COLUMN_CODE : COLUMN_CATEGORY);
+
+    return cell_key(&cell, &column);
+}
+
 ClassIndex class_index_new(Arena *arena, const Label *label)
 {
-    ClassIndex index = {
-        label, label_as_column(label, COLUMN_CATEGORY), {arena}, NEW(arena, int, label->n_classes)};
+    ClassIndex index = {label,
+                        label_as_column(label, COLUMN_CATEGORY),
+                        {arena},
+                        NEW(arena, int, 2 * label->n_classes)};
 
     for (int k = 0; k < label->n_classes; k++) {
         Cell cell = cell_of_text(text_of_string(label->classes[k]));
 
         index.classes[keyset_add(&index.keys, hash_of_cell(&index, &cell))] = k;
+    }
+
+    /* A CSV's class "1.0" also answers to 1, unless that is another class. */
+    for (int k = 0; k < label->n_classes && is_textual(label->notation); k++) {
+        Text number = class_as_number(label, k);
+        int n_known = index.keys.count;
+
+        if (number.data &&
+            keyset_add(&index.keys, hash_bytes(number.data, number.length)) == n_known)
+            index.classes[n_known] = k;
     }
     return index;
 }

@@ -13,6 +13,9 @@ typedef struct ClassIndex {
 /* How a label's values are read: as a category, or as a number. */
 Column label_as_column(const Label *label, ColumnKind kind);
 
+/* Its name, with 1.0 and true written as 1. NULL if the name is NA or the like. */
+Text class_as_number(const Label *label, int class);
+
 ClassIndex class_index_new(Arena *arena, const Label *label);
 
 /* -1 if there is no such class. */

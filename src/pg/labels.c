@@ -33,10 +33,14 @@ void label_scan_init(LabelScan *scan, Arena *arena, const char *name, Oid type)
     scan->label = (Label){name, scan->type.notation, .positive = -1};
 }
 
-bool label_is_missing(LabelScan *scan, Datum value, bool is_null)
+bool label_is_missing(ValueType *type, Datum value, bool is_null, bool is_regression)
 {
-    return is_null ||
-           (scan->type.form == FORM_TEXT && !cell_of_datum(&scan->type, value).text.data);
+    if (is_null || type->form != FORM_TEXT)
+        return is_null;
+
+    Text text = cell_of_datum(type, value).text;
+
+    return !text.data || (is_regression && is_missing_marker(text));
 }
 
 double require_finite_label(const Label *label, double value)
@@ -167,8 +171,8 @@ static void check_numeric_text(const LabelScan *scan, const Classes *classes, bo
         return;
     if (isnan(last->number))
         fail_with(ERROR_DATA, NULL,
-                  "Set it to NULL to skip its rows, or pass task => 'classification' to keep it as "
-                  "a class.",
+                  "Set it to NULL or pass task => 'regression' to skip its rows, or pass "
+                  "task => 'classification' to keep it as a class.",
                   "label \"%s\" holds \"%s\" among numbers", scan->label.name, last->printed);
     if (classes->count > MAX_WHOLE_CLASSES)
         fail_with(ERROR_DATA, NULL, "Pass task => 'regression' or task => 'classification'.",

@@ -18,8 +18,9 @@ typedef struct LabelScan {
 
 void label_scan_init(LabelScan *scan, Arena *arena, const char *name, Oid type);
 
-/* Blank text counts as NULL. */
-bool label_is_missing(LabelScan *scan, Datum value, bool is_null);
+/* Blank text counts as NULL. So do NA and the like in a regression, where they can be no class. */
+bool label_is_missing(ValueType *type, Datum value, bool is_null, bool is_regression);
+
 void label_scan_add(LabelScan *scan, Datum value);
 
 /* Fills in the table's label and labels. Names go into `arena`. */

@@ -42,8 +42,7 @@ Datum result_of_class(ResultType *result, const CachedModel *model, int class)
     /* Integers and booleans read a class of 1.0 or true by its key, which is 1. */
     if (form <= FORM_INT8 || form == FORM_BOOLEAN ||
         model->classes.column.notation == NOTATION_BOOLEAN) {
-        Cell cell = cell_of_text(text_of_string(name));
-        Text key = cell_key(&cell, &model->classes.column);
+        Text key = class_as_number(&model->predictor->schema.label, class);
 
         name =
             key.data && !is_textual(result->type.notation) ? pnstrdup(key.data, key.length) : name;

@@ -71,6 +71,21 @@ SELECT cmp_ok(mean, '<', 0.63::float8, 'time and group together do')
 FROM ens_cross_validate('returning_visits', 'y', '{decision_tree}', 3, 'roc_auc', '{a, b}',
                         time_col => 'at', group_col => 'patient');
 
+-- Five of 100 groups hold one positive row each.
+CREATE VIEW rare_in_groups AS SELECT i / 10 AS family, i % 200 = 0 AS y, (i % 200 = 0)::integer AS x FROM generate_series(0, 999) AS i;
+SELECT is(array_agg(DISTINCT mean), '{1}', 'a rare class inside groups reaches every fold')
+FROM generate_series(1, 10) AS seed,
+     ens_cross_validate('rare_in_groups', 'y', '{decision_tree}', 5, 'recall', group_col => 'family', seed => seed);
+SELECT is(count(score), 10::bigint, 'and every holdout')
+FROM generate_series(1, 10) AS seed,
+     ens_members(ens_blend_fit('rare_in_groups', 'y', '{decision_tree}', group_col => 'family', seed => seed), metric => 'roc_auc');
+
+-- The early folds see one class only, and the last time is infinite.
+CREATE VIEW late_class AS SELECT CASE WHEN i > 150 THEN 'Infinity'::float8 ELSE i END AS at, a, i > 100 AND flag AS y FROM train;
+SELECT ok(is_distribution(ens_probabilities(ens_fit('late_class', 'y', recipe, time_col => 'at'), '{"a": 0.5}'), 2),
+          learner || ' copes with a class that comes late')
+FROM recipes;
+
 -- A random label beside ids. Those that occur twice are target-encoded; so are the rare words.
 CREATE TABLE ids AS
 SELECT md5(i::text) AS id, 'pair' || i / 2 AS pair, format('note %s on %s and %s', i, i / 2, i / 3) AS note,

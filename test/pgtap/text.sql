@@ -89,10 +89,20 @@ SELECT check_saved_as(name, expression) FROM (VALUES
     ('member', $$member::integer$$),
     ('y', $$y || CASE WHEN member THEN ' ' ELSE '' END$$)) AS variants (name, expression);
 
+CREATE VIEW float_labels AS SELECT a, (a > 0.5)::integer || '.0' AS y FROM train;
+SELECT ok(ens_predict(model, ARRAY[0.9]) = '1.0' AND ens_predict(model, ARRAY[0.9], NULL::integer) = 1
+          AND ens_predict(model, ARRAY[0.9], NULL::boolean) AND ens_predict_proba(model, ARRAY[0.9], 1) = 1,
+          'a class saved as 1.0 is also 1')
+FROM ens_fit('float_labels', 'y', 'decision_tree') AS model;
+
 CREATE TABLE codes AS
 SELECT to_char(i % 20, 'FM000') AS zip, (ARRAY['7', '07', '007'])[1 + i % 3] AS padded, i % 3 = 1 AS is_middle,
        CASE WHEN i % 21 > 0 THEN (i % 21)::text ELSE 'NA' END AS ward, noise(i % 20, 1) > 0.5 AS by_zip, noise(i % 21, 1) > 0.5 AS by_ward,
        CASE WHEN i % 2 > 0 THEN round(a::numeric, 4)::text ELSE 'E' || i END AS result, a > 0.5 AS is_high
+FROM points;
+CREATE VIEW whole_numbers AS
+SELECT floor(20 + 50 * a)::text AS age, (100 + i % 25)::text AS branch, flag, amount,
+       noise(i % 25, 1) > b AS by_branch, noise(i % 25, 1) + b AS takings
 FROM points;
 SELECT is(ens_score(ens_fit('codes', 'by_zip', 'ridge', '{zip}'), 'codes', 'accuracy'), 1::float8, 'codes that look like numbers are levels too');
 SELECT is(ens_score(ens_fit('codes', 'is_middle', 'ridge', '{padded}'), 'codes', 'accuracy'), 1::float8, 'leading zeros tell codes apart');
@@ -100,6 +110,12 @@ SELECT is(ens_predict_proba(model, jsonb_build_object('ward', one)), ens_predict
           format('the code %s is %s', one, other))
 FROM ens_fit('codes', 'by_ward', 'ridge', '{ward}') AS model,
      (VALUES ('"10"'::jsonb, '"10.0"'::jsonb), ('"10"', '10'), ('"NA"', 'null'), ('"NA"', '"?"')) AS spellings (one, other);
+SELECT todo_start('codes');
+SELECT is(ens_describe(ens_fit('whole_numbers', label, 'ridge', ARRAY[name])) #>> ARRAY['columns', name, 'becomes'], kind,
+          format('%s is a %s for %s', name, kind, label))
+FROM (VALUES ('age', 'flag', 'number'), ('age', 'amount', 'number'), ('branch', 'flag', 'number'),
+             ('branch', 'by_branch', 'number and category'), ('branch', 'takings', 'number and category')) AS cases (name, label, kind);
+SELECT todo_end();
 SELECT cmp_ok(mean, '>', 0.75::float8, 'measurements among many other entries stay numbers')
 FROM ens_cross_validate('codes', 'is_high', '{decision_tree(max_depth=3)}', 2, 'roc_auc', '{result}');
 
