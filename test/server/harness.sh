@@ -15,10 +15,6 @@ export PGUSER=postgres PGDATABASE=postgres PGPORT=5432
 
 # Servers
 
-as_owner() {
-    if ((EUID == 0)); then (cd / && runuser -u nobody -- "$@"); else "$@"; fi
-}
-
 # host SERVER: its data folder, which is also its address.
 host() {
     echo "$scratch/servers/$1"
