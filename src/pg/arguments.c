@@ -96,7 +96,7 @@ Names names_argument(const Arguments *arguments, const char *name)
     return names;
 }
 
-static void row_add(ResultRow *row, Datum value, bool is_null)
+void row_add(ResultRow *row, Datum value, bool is_null)
 {
     row->values[row->count] = value;
     row->nulls[row->count++] = is_null;

@@ -44,6 +44,7 @@ typedef struct ResultRow {
     bool nulls[8];
 } ResultRow;
 
+void row_add(ResultRow *row, Datum value, bool is_null);
 void row_add_text(ResultRow *row, const char *text);
 void row_add_number(ResultRow *row, double number);
 void row_add_int(ResultRow *row, int number);

@@ -21,14 +21,9 @@ typedef struct Validation {
     FoldScore *scores;
 } Validation;
 
-static Source source_argument(const Arguments *arguments)
-{
-    return source_open(DatumGetObjectId(required_argument(arguments, "source")));
-}
-
 static Datum train(Training *training, Recipe *recipe)
 {
-    Source source = source_argument(&training->arguments);
+    Source source = source_argument(&training->arguments, "source");
 
     return PointerGetDatum(train_on_source(training, &source, recipe));
 }
@@ -133,7 +128,7 @@ SQL_FUNCTION(ens_cross_validate)
     for (; v.n_recipes < models.count; v.n_recipes++)
         v.recipes[v.n_recipes] = recipe_parse(v.arena, models.items[v.n_recipes]);
 
-    Source source = source_argument(arguments);
+    Source source = source_argument(arguments, "source");
 
     v.data = scan_dataset(&training, &source);
 

@@ -54,7 +54,8 @@ static Identity identity_new(RowReader *reader, Novelty novelty, const int *key,
 
     for (int i = 0; i < identity.n_fields; i++)
         identity.fields[i] = select_field(reader->source, key[i], value_type_init_scalar);
-    identity.types = novelty == NEW_BY_FEATURES
+    identity.types = novelty == NEW_BY_TIME ? Max(reader->time.type.notation, NOTATION_SINGLE)
+                     : novelty == NEW_BY_FEATURES
                          ? hash_of_types(reader->features, reader->n_features)
                          : hash_of_types(identity.fields, identity.n_fields);
     return identity;

@@ -15,6 +15,11 @@ typedef struct Chooser {
     Bitmapset *key;
 } Chooser;
 
+Source source_argument(const Arguments *arguments, const char *name)
+{
+    return source_open(DatumGetObjectId(required_argument(arguments, name)));
+}
+
 static int find_named(const Chooser *chooser, const char *name, const char *argument_name)
 {
     return find_column(chooser->source->descriptor, name, chooser->source->name,

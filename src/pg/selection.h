@@ -14,4 +14,7 @@ typedef struct Selection {
     int *key;
 } Selection;
 
+/* Opens the table or view that the argument names. */
+Source source_argument(const Arguments *arguments, const char *name);
+
 Selection select_columns(const Source *source, const Arguments *arguments);

@@ -186,7 +186,7 @@ static void finish_columns(TrainingScan *scan)
         if (raw->column.kind != COLUMN_CATEGORY || scan->reader->features[i].is_categorical)
             continue;
         if (raw->column.was_text)
-            infer_text_column(raw, scan->table.n_rows);
+            infer_column(raw, &scan->table);
         else if (raw->column.notation == NOTATION_CASELESS)
             raw->column.kind = raw_text_kind(raw);
     }
