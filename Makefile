@@ -37,7 +37,7 @@ ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
 %/avx2.o: INSTRUCTIONS = -mavx2 -mfma -mbmi2
 %/avx512.o: INSTRUCTIONS = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mfma -mbmi2
 endif
-override CFLAGS += $(INSTRUCTIONS)
+src/kernel/%.o: override CFLAGS += $(INSTRUCTIONS)
 
 -include $(OBJS:.o=.d)
 

@@ -14,6 +14,7 @@ TEST_CC = clang -g -O1 -fno-omit-frame-pointer -fno-sanitize-recover=all $(SANIT
 TESTED_OBJS = $(addprefix $(TEST_BUILD)/,$(ENGINE_OBJS))
 else
 TEST_CC = $(CC) $(CFLAGS) -O1
+TEST_LIBS = $(LDFLAGS)
 TESTED_OBJS = $(ENGINE_OBJS)
 endif
 
@@ -28,7 +29,7 @@ $(TEST_BUILD)/%.o: %.c
 	$(TEST_CC) -D_GNU_SOURCE -Isrc -Itest -c -o $@ $<
 
 $(TEST_BUILD)/test_%: $(addprefix $(TEST_BUILD)/test/unit/,test_%.o support.o) $(SAMPLE_OBJS) $(TESTED_OBJS)
-	$(TEST_CC) -o $@ $^ $(WRAPS) -lcmocka $(ENGINE_LIBS)
+	$(TEST_CC) -o $@ $^ $(WRAPS) $(TEST_LIBS) -lcmocka $(ENGINE_LIBS)
 
 $(TEST_BUILD)/test_faults: WRAPS = -Wl,--wrap=calloc,--wrap=realloc,--wrap=pthread_create
 
@@ -36,7 +37,7 @@ $(TEST_BUILD)/fuzz_%: $(TEST_BUILD)/test/fuzz/%.o $(SAMPLE_OBJS) $(TESTED_OBJS)
 	$(TEST_CC) -fsanitize=fuzzer -o $@ $^ $(ENGINE_LIBS)
 
 $(TEST_BUILD)/write_seeds: $(TEST_BUILD)/test/fuzz/write_seeds.o $(SAMPLE_OBJS) $(TESTED_OBJS)
-	$(TEST_CC) -o $@ $^ $(ENGINE_LIBS)
+	$(TEST_CC) -o $@ $^ $(TEST_LIBS) $(ENGINE_LIBS)
 
 # "make run-test_base" runs one.
 run-%: $(TEST_BUILD)/%

@@ -29,7 +29,7 @@ static void identical_rows_are_shuffled_apart(void **state)
 
     for (int row = 0; row < 200; row++)
         n_positive += view.data->classes[row];
-    assert_in_range(n_positive, 70, 130);
+    assert_near(n_positive, 100, 30);
     assert_int_equal(view.n_features, 0);
 }
 
@@ -47,7 +47,7 @@ static void a_sample_keeps_every_class(void **state)
     double weights[50];
 
     view_weight(&sample, weights);
-    assert_in_range(sample.n_rows, 50, 70);
+    assert_near(sample.n_rows, 60, 10);
     for (int k = 0; k < 50; k++)
         assert_true(weights[k] > 0);
 }
@@ -89,7 +89,7 @@ static void a_heavy_value_leaves_the_other_bins_even(void **state)
         counts[feature->bins[row]]++;
     assert_int_equal(counts[1], 25401);
     for (int bin = 2; bin < 256; bin++)
-        assert_in_range(counts[bin], 90, 110);
+        assert_near(counts[bin], 100, 10);
 }
 
 static void folds_validate_each_row_once_and_keep_the_classes_even(void **state)
