@@ -102,7 +102,7 @@ def cast_to_text(context: Context, database: Database) -> None:
 
 def peak_megabytes(connection: psycopg.Connection) -> float:
     """The most that the server process has held, less its files and shared buffers. Linux only."""
-    query = "SELECT pg_read_file('/proc/self/status', true)"
+    query = "SELECT pg_read_file('/proc/self/status', 0, 65536, true)"
     sizes = dict(re.findall(r"(\w+):\s+(\d+) kB", connection.execute(query).fetchone()[0] or ""))
     if "VmHWM" not in sizes:
         return math.nan
