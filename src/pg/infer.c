@@ -260,7 +260,7 @@ static bool holds_codes(const RawColumn *raw, const Census *census, const Table 
 {
     return census->numbers == census->total && census->fractions == 0 &&
            census->n_values >= MIN_LEVELS_OF_A_CODE && census->n_values < census->total &&
-           (census->has_id || !table->labels || numbers_act_as_codes(raw, table));
+           (census->has_id || numbers_act_as_codes(raw, table));
 }
 
 void infer_column(RawColumn *raw, const Table *table)
@@ -279,9 +279,4 @@ void infer_column(RawColumn *raw, const Table *table)
         merge_spellings(raw, table->n_rows);
     MemoryContextSwitchTo(outer);
     MemoryContextDelete(scratch);
-}
-
-void infer_text_column(RawColumn *raw, int n_rows)
-{
-    infer_column(raw, &(Table){.n_rows = n_rows});
 }

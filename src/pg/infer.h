@@ -7,6 +7,3 @@
 
 /* Sets the column's kind and, if it holds numbers, reads them. Fails if they are ambiguous. */
 void infer_column(RawColumn *raw, const Table *table);
-
-/* As above, with no labels to go by. */
-void infer_text_column(RawColumn *raw, int n_rows);

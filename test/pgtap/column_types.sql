@@ -124,6 +124,13 @@ SELECT ok(is_distribution(ens_probabilities(ens_fit('train', 'flag', recipe, '{a
           learner || ' scores wild values that training never saw')
 FROM recipes;
 
+CREATE VIEW other_units AS SELECT a - 10 AS a, b, c, flag, 1e6 * amount AS amount FROM train;
+SELECT cmp_ok(ens_score(ens_fit('other_units', 'amount', recipe, '{a, b, c}'), 'other_units', 'r2'), '>', 0.7::float8,
+              learner || ' regresses on a label in millions')
+FROM recipes WHERE regresses;
+SELECT cmp_ok(ens_score(ens_fit('other_units', 'flag', 'multinomial_nb', '{a, b, c}'), 'other_units', 'roc_auc'), '>', 0.8::float8,
+              'multinomial_nb takes negative numbers');
+
 -- Many levels
 
 CREATE TABLE all_shops AS

@@ -110,12 +110,10 @@ SELECT is(ens_predict_proba(model, jsonb_build_object('ward', one)), ens_predict
           format('the code %s is %s', one, other))
 FROM ens_fit('codes', 'by_ward', 'ridge', '{ward}') AS model,
      (VALUES ('"10"'::jsonb, '"10.0"'::jsonb), ('"10"', '10'), ('"NA"', 'null'), ('"NA"', '"?"')) AS spellings (one, other);
-SELECT todo_start('codes');
 SELECT is(ens_describe(ens_fit('whole_numbers', label, 'ridge', ARRAY[name])) #>> ARRAY['columns', name, 'becomes'], kind,
           format('%s is a %s for %s', name, kind, label))
 FROM (VALUES ('age', 'flag', 'number'), ('age', 'amount', 'number'), ('branch', 'flag', 'number'),
              ('branch', 'by_branch', 'number and category'), ('branch', 'takings', 'number and category')) AS cases (name, label, kind);
-SELECT todo_end();
 SELECT cmp_ok(mean, '>', 0.75::float8, 'measurements among many other entries stay numbers')
 FROM ens_cross_validate('codes', 'is_high', '{decision_tree(max_depth=3)}', 2, 'roc_auc', '{result}');
 

@@ -29,6 +29,11 @@ SELECT cmp_ok(abs(ens_score(ens_fit('weighted', 'grade', 'logistic_regression', 
                   - ens_score(ens_fit('in_other_units', 'grade', 'logistic_regression', weight_col => 'w'), 'test')),
               '<', 0.001::float8, 'only the ratios of weights matter');
 
+CREATE VIEW one_heavy AS SELECT i AS x, i = 1 AS y, CASE i WHEN 1 THEN 30 ELSE 1 END AS w FROM generate_series(1, 100) AS i;
+SELECT is(ens_score(ens_fit('one_heavy', 'y', 'decision_tree(min_samples_leaf=10)', '{x}', weight_col => w), 'one_heavy', 'recall'),
+          (w IS NOT NULL)::integer::float8, format('min_samples_leaf counts by weight, with weight_col => %L', w))
+FROM unnest('{w, NULL}'::text[]) AS w;
+
 -- The classes overlap, so that weight moves the boundary.
 CREATE TABLE all_claims AS
 SELECT i, round(a::numeric, 1) AS a, c, CASE WHEN noise(i, 7) < 0.45 * a THEN 'fraud' ELSE 'fine' END AS y FROM points;
