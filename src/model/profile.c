@@ -1,7 +1,6 @@
 #include "model/profile.h"
 
 #include "base/pool.h"
-#include "base/sort.h"
 #include "data/hashed_text.h"
 
 static KeyProfile *key_profile_new(Arena *arena)
@@ -23,6 +22,7 @@ Profile profile_new(Arena *arena, const Schema *schema, int n_rows)
         const Column *column = &schema->columns[i];
         ColumnProfile *known = &profile.columns[i];
 
+        known->n_sampled = MIN(n_rows, PROFILE_ROWS);
         known->numbers = numbers;
         numbers += column->n_numbers;
         known->levels = column_has_levels(column) ? key_profile_new(arena) : NULL;
@@ -31,42 +31,6 @@ Profile profile_new(Arena *arena, const Schema *schema, int n_rows)
             known->typical = NEW_ZEROED(arena, Text, N_TYPICAL_ROWS);
     }
     return profile;
-}
-
-static void close_bin(NumberProfile *number, float edge, double *share)
-{
-    number->shares[number->n_edges] = (float)*share;
-    number->edges[number->n_edges++] = edge;
-    *share = 0;
-}
-
-/* Deciles, but a value that fills one alone gets a bin that holds nothing else. */
-void number_profile_bin(NumberProfile *number, const uint64_t *keys, const double *weights,
-                        int count)
-{
-    const double full = 1.0 / NUMBER_BINS - 1e-9;
-    double total = 0, in_bin = 0;
-
-    for (int i = 0; i < count; i++)
-        total += weights ? weights[i] : 1;
-    number->n_edges = 0;
-    for (int i = 0; i < count && total > 0;) {
-        uint64_t key = keys[i];
-        float value = float_of_key((uint32_t)key);
-        double weight = 0;
-
-        for (; i < count && keys[i] == key; i++)
-            weight += weights ? weights[i] : 1;
-
-        double share = weight / total;
-
-        if (share >= full)
-            close_bin(number, nextafterf(value, -INFINITY), &in_bin);
-        in_bin += share;
-        if (share >= full || (in_bin >= full && i < count))
-            close_bin(number, value, &in_bin);
-    }
-    number->shares[number->n_edges] = (float)in_bin;
 }
 
 static void store_number(const NumberProfile *number, Bytes *out)

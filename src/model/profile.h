@@ -42,6 +42,7 @@ typedef struct KeyProfile {
 
 /* What the column lacks is NULL. */
 typedef struct ColumnProfile {
+    int n_sampled;
     NumberProfile *numbers;
     KeyProfile *levels, *terms;
     Text *typical; /* hashed texts */
@@ -65,9 +66,11 @@ Profile profile_read(Reader *reader, const Schema *schema);
 /* For a model made of others, as if their training rows were pooled. Columns match by name. */
 Profile profile_merge(Arena *arena, const Schema *schema, const Profile *const *parts, int n_parts);
 
-/* Chooses the bins from values as key_of_float() gives them, in order. The weights may be NULL. */
-void number_profile_bin(NumberProfile *number, const uint64_t *keys, const double *weights,
-                        int count);
+static inline void close_bin(NumberProfile *number, float edge, double share)
+{
+    number->shares[number->n_edges] = (float)share;
+    number->edges[number->n_edges++] = edge;
+}
 
 static inline double restore_number(Rescale rescale, double value)
 {

@@ -77,6 +77,31 @@ static void rank_slot(const Profiling *job, int slot, Ranking *ranking)
     choose_strata(ranking, slot);
 }
 
+/* Deciles, but a value that fills one alone gets a bin that holds nothing else. */
+static void choose_bins(const Ranking *ranking, NumberProfile *number)
+{
+    int n_values = ranking->count - ranking->n_nulls, bin_start = ranking->n_nulls;
+
+    number->n_edges = 0;
+    for (int start = bin_start, end = start; start < ranking->count; start = end) {
+        while (end < ranking->count && ranking->keys[end] == ranking->keys[start])
+            end++;
+
+        bool is_heavy = (end - start) * NUMBER_BINS >= n_values;
+
+        if (!is_heavy && ((end - bin_start) * NUMBER_BINS < n_values || end == ranking->count))
+            continue;
+
+        float value = float_of_key((uint32_t)ranking->keys[start]);
+
+        if (is_heavy)
+            close_bin(number, nextafterf(value, -INFINITY), (double)(start - bin_start) / n_values);
+        close_bin(number, value, (double)(end - (is_heavy ? start : bin_start)) / n_values);
+        bin_start = end;
+    }
+    number->shares[number->n_edges] = (float)(ranking->count - bin_start) / (float)MAX(n_values, 1);
+}
+
 /* A value may straddle two strata, so that together they have exactly the sample's mean. */
 static float stratum_mean(const Ranking *ranking, const Feature *feature, int stratum)
 {
@@ -125,8 +150,7 @@ static void profile_number(const Profiling *job, const Column *column, int slot,
     bool has_parts = column->kind == COLUMN_INSTANT || column->kind == COLUMN_CODE;
 
     rank_slot(job, slot, ranking);
-    number_profile_bin(number, ranking->keys + ranking->n_nulls, NULL,
-                       ranking->count - ranking->n_nulls);
+    choose_bins(ranking, number);
     number->null_rate = null_rate_of(feature, job->data->n_rows);
     if (has_parts)
         rank_slot(job, column->first_slot + (column->kind == COLUMN_CODE), ranking);

@@ -70,9 +70,25 @@ static const Source *source_of_row(Sources sources, int row)
     return &sources.items[s];
 }
 
+typedef enum {
+    MARK_WEIGHT,
+    MARK_EDGE,  /* a value that some row has */
+    MARK_FLOOR, /* just below one */
+} MarkKind;
+
+typedef struct Mark {
+    MarkKind kind;
+    float value;
+    double weight;
+} Mark;
+
+static float convert(const Source *source, int element, Rescale rescale, double value)
+{
+    return rescale_number(rescale, restore_number(source->rescales[element], value));
+}
+
 /* Points spread evenly over each bin stand for it. The typical values bound the outer bins. */
-static void add_points(const Source *source, int element, Rescale rescale, Bytes *keys,
-                       Bytes *weights)
+static void add_marks(const Source *source, int element, Rescale rescale, Bytes *marks)
 {
     const NumberProfile *number = &source->known->numbers[element];
     float least = HUGE_FEATURE, most = -HUGE_FEATURE;
@@ -86,45 +102,76 @@ static void add_points(const Source *source, int element, Rescale rescale, Bytes
         double low = bin > 0 ? nextafterf(number->edges[bin - 1], INFINITY) : MIN(least, high);
         double weight = source->weight * (1 - number->null_rate) * number->shares[bin];
 
-        for (int i = 0; i < POINTS_A_BIN && weight > 0; i++) {
-            double point = low + MAX(high - low, 0) * (i + 1) / POINTS_A_BIN;
-            float value = rescale_number(rescale, restore_number(source->rescales[element], point));
+        for (int i = 1; i <= POINTS_A_BIN && weight > 0; i++) {
+            double point = low + MAX(high - low, 0) * i / POINTS_A_BIN;
+            Mark mark = {MARK_WEIGHT, convert(source, element, rescale, point), weight};
 
-            PUT(keys, uint64_t, key_of_float(value));
-            PUT(weights, double, weight);
+            PUT_ARRAY(marks, &mark, 1);
+        }
+        if (bin < number->n_edges) {
+            float above = nextafterf(high, INFINITY);
+            Mark mark = {MARK_EDGE, convert(source, element, rescale, high)};
+
+            if (number->shares[bin] == 0 ||
+                (bin + 1 < number->n_edges && number->edges[bin + 1] == above))
+                mark = (Mark){MARK_FLOOR,
+                              nextafterf(convert(source, element, rescale, above), -INFINITY)};
+            PUT_ARRAY(marks, &mark, 1);
         }
     }
+}
+
+/*
+ * About deciles again. They end only at the parts' own edges, since elsewhere an even spread
+ * misjudges a column of whole numbers.
+ */
+static void merge_bins(Arena *scratch, const Mark *marks, int count, NumberProfile *merged)
+{
+    uint64_t *keys = NEW(scratch, uint64_t, count);
+    double total = 0, in_bin = 0;
+
+    for (int i = 0; i < count; i++) {
+        keys[i] = (uint64_t)key_of_float(marks[i].value) << 8 | marks[i].kind;
+        total += marks[i].weight;
+    }
+
+    const int *order = sort_order(scratch, keys, count);
+
+    merged->n_edges = 0;
+    for (int i = 0; i < count && total > 0; i++) {
+        const Mark *mark = &marks[order[i]];
+
+        in_bin += mark->weight / total;
+        if (mark->kind == MARK_EDGE
+                ? in_bin * (NUMBER_BINS + 1) > 1
+                : mark->kind == MARK_FLOOR && in_bin == 0 && merged->n_edges == 0) {
+            close_bin(merged, mark->value, in_bin);
+            in_bin = 0;
+        }
+    }
+    merged->shares[merged->n_edges] = (float)in_bin;
 }
 
 static void merge_number(Arena *arena, Sources sources, int element, Rescale rescale,
                          NumberProfile *merged)
 {
     Arena *scratch = arena_child(arena);
-    Bytes keys = {scratch}, weights = {scratch};
+    Bytes marks = {scratch};
     double null_rate = sources.count == 0;
 
     check_cancel();
     for (const Source *source = sources.items; source < sources.items + sources.count; source++) {
         null_rate += source->weight * source->known->numbers[element].null_rate;
-        add_points(source, element, rescale, &keys, &weights);
+        add_marks(source, element, rescale, &marks);
     }
-
-    int count = (int)(keys.length / sizeof(uint64_t));
-    int *order = sort_order(scratch, (uint64_t *)keys.data, count);
-    double *sorted_weights = NEW(scratch, double, count);
-
-    for (int i = 0; i < count; i++)
-        sorted_weights[i] = ((double *)weights.data)[order[i]];
-    number_profile_bin(merged, (uint64_t *)keys.data, sorted_weights, count);
+    merge_bins(scratch, (Mark *)marks.data, (int)(marks.length / sizeof(Mark)), merged);
     merged->null_rate = (float)null_rate;
     for (int row = 0; row < N_TYPICAL_ROWS; row++) {
         const Source *source = sources.count > 0 ? source_of_row(sources, row) : NULL;
 
         merged->typical[row] =
-            !source ? NAN
-                    : rescale_number(rescale,
-                                     restore_number(source->rescales[element],
-                                                    source->known->numbers[element].typical[row]));
+            source ? convert(source, element, rescale, source->known->numbers[element].typical[row])
+                   : NAN;
     }
     arena_destroy(scratch);
 }
@@ -209,11 +256,38 @@ static Text adopt_text(Arena *arena, Text text, const Column *column)
     return (Text){adopted.data, adopted.length};
 }
 
+/* Parts that saw the very same distribution were trained on the same rows, which count once. */
+static int count_sampled(Arena *arena, Sources sources)
+{
+    KeySet seen = {arena};
+    int count = 0;
+
+    for (const Source *source = sources.items; source < sources.items + sources.count; source++) {
+        const ColumnProfile *known = source->known;
+        const KeyProfile *keys = known->levels ? known->levels : known->terms;
+        uint64_t hash = keys ? hash_combine(hash_bytes(keys->shares, sizeof keys->shares),
+                                            hash_bytes(keys->buckets, sizeof keys->buckets))
+                             : 0;
+        int n_seen = seen.count;
+
+        for (const NumberProfile *n = known->numbers;
+             n < known->numbers + source->column->n_numbers; n++)
+            hash =
+                hash_combine(hash_combine(hash, hash_bytes(n->edges, n->n_edges * sizeof(float))),
+                             hash_bytes(n->shares, n->n_edges * sizeof(float)));
+        if (keyset_add(&seen, hash) == n_seen)
+            count = MIN(count + known->n_sampled, PROFILE_ROWS);
+    }
+    keyset_release(&seen);
+    return count;
+}
+
 static void merge_column(Arena *arena, Sources all, const Schema *schema, const Column *column,
-                         const ColumnProfile *merged)
+                         ColumnProfile *merged)
 {
     Sources sources = {0, NEW(arena, Source, all.count)};
 
+    merged->n_sampled = count_sampled(arena, all);
     choose_sources(all, column, shares_numbers, &sources);
     for (int i = 0; i < column->n_numbers; i++)
         merge_number(arena, sources, i, schema->rescales[column->first_slot + i],
@@ -241,16 +315,17 @@ Profile profile_merge(Arena *arena, const Schema *schema, const Profile *const *
     Arena *scratch = arena_child(arena);
     KeySet *names = NEW(scratch, KeySet, n_parts);
     Sources sources = {0, NEW(scratch, Source, n_parts)};
-    Profile merged = profile_new(arena, schema, 0);
+    int64_t n_rows = 0;
 
     for (int p = 0; p < n_parts; p++) {
         names[p] = (KeySet){scratch};
         for (int i = 0; i < parts[p]->schema->n_columns; i++)
             keyset_add(&names[p], name_hash(&parts[p]->schema->columns[i]));
-
-        /* The parts may have shared their rows, so only the largest count is sure. */
-        merged.n_rows = MAX(merged.n_rows, parts[p]->n_rows);
+        n_rows += parts[p]->n_rows;
     }
+
+    Profile merged = profile_new(arena, schema, (int)MIN(n_rows, MAX_ROWS));
+
     for (int i = 0; i < schema->n_columns; i++) {
         sources.count = 0;
         for (int p = 0; p < n_parts; p++) {
