@@ -24,11 +24,12 @@ Evaluation evaluation_start(FunctionCallInfo call)
 /* NaN for a row without a label. */
 static double read_truth(Evaluation *e, Datum value, bool is_null)
 {
-    Cell cell = is_null ? cell_of_text((Text){0}) : cell_of_datum(&e->label_type, value);
+    if (label_is_missing(&e->label_type, value, is_null, e->label->n_classes == 0))
+        return NAN;
+
+    Cell cell = cell_of_datum(&e->label_type, value);
     Column column = label_as_column(e->label, COLUMN_NUMBER);
 
-    if (cell.form == FORM_TEXT && !cell.text.data)
-        return NAN;
     if (e->label->n_classes == 0)
         return require_finite_label(e->label, cell_number(&cell, &column));
 

@@ -14,3 +14,10 @@ CREATE VIEW scored_by AS
 SELECT CASE WHEN bool_and(by_name = ens_predict_proba(forest, c)) THEN 'forest'
             WHEN bool_and(by_name = ens_predict_proba(linear, c)) THEN 'linear' END AS model
 FROM fitted, customers c, ens_predict_proba('churn', c) AS by_name;
+
+-- Many more customers, who churn for the opposite reason, so that a retrained model wins.
+CREATE PROCEDURE times_change() LANGUAGE sql AS $$
+    INSERT INTO customers (id, tenure, calls, churned)
+    SELECT id, id * 7 % 100, id * 13 % 37, id * 7 % 100 + id * 13 % 37 + id % 11 < 75
+    FROM generate_series(401, 2000) id
+$$;

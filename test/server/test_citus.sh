@@ -106,3 +106,10 @@ check 'after which the live model is the same' "1|2 $single" \
     "$(sql coordinator "UPDATE orders SET items = 1 WHERE id = 1;
                         SELECT max(version) FILTER (WHERE live), count(*) FROM ens_models;
                         $(scores "'returns'" orders)" | xargs)"
+
+check 'ens_retrain works on a distributed table' 'promoted|2' "$(sql coordinator <<'SQL'
+SELECT FROM ens_save('central', ens_fit('orders', 'returned', 'logistic_regression'));
+INSERT INTO orders SELECT id, store, channel, amount, items, NOT returned FROM future_orders;
+SELECT outcome, version FROM ens_retrain('central', 'orders');
+SQL
+)"

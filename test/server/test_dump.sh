@@ -26,18 +26,20 @@ PGDATABASE=original PGUSER=owner sql old >/dev/null <<'SQL'
 SELECT ens_save('churn', linear), ens_save('churn', forest), ens_save('churn', linear, false),
        ens_save('churn', linear, false), ens_drop('churn', 4)
 FROM fitted;
+SELECT ens_retrain('churn', 'customers');
 GRANT USAGE ON SCHEMA "M L" TO scorer, stranger;
 GRANT SELECT ON ens_versions, scored_by TO scorer;
 SQL
 
 contents="SELECT name, version, live, task, created_at, created_by, md5(ens_model(name, version))
           FROM ens_models ORDER BY name, version;
+          TABLE ens_retrain_log;
           SELECT sum(ens_predict_proba('churn', c) ORDER BY id) FROM customers c"
 expected=$(PGDATABASE=original sql old "$contents")
 
 check_restored() {
     local -x PGDATABASE=$1 PGUSER=owner
-    check "$1: the same versions and predictions" "$expected" "$(sql new "$contents")"
+    check "$1: the same versions, log and predictions" "$expected" "$(sql new "$contents")"
     check "$1: a grant came along" forest "$(PGUSER=scorer sql new 'TABLE scored_by')"
     PGUSER=stranger check_error "$1: and no more" 'permission denied for table ens_versions' new \
         "SELECT ens_model('churn')"
