@@ -12,6 +12,7 @@ enum {
 };
 
 static const char MUTED[] = "#a9b8cf";
+static const char NOTHING[] = "<small>&ndash;</small>";
 
 typedef struct Report {
     const Findings *findings;
@@ -169,12 +170,14 @@ static void put_importance(const Report *self)
              metric_titles[self->metric]);
     for (const Importance *row = job->results; row < job->results + n_listed; row++) {
         double change = metric_is_loss(self->metric) ? row->mean : -row->mean;
+        bool has_three_decimals = longest > 0.01 && longest < 10 && !isnan(change);
 
+        if (has_three_decimals)
+            change = round(1000 * change) / 1000 + 0.0;
         start_row(self, self->schema->columns[row->column].name);
         bar_cell(self->page, row->mean / longest, row->deviation / longest, colours[0]);
         put_text(self->page, "<td>%s%s</td></tr>\n", change > 0 ? "+" : "",
-                 longest > 0.01 && longest < 10 ? FORMAT("%.3f", round(1000 * change) / 1000 + 0.0)
-                                                : AS_NUMBER(change));
+                 has_three_decimals ? FORMAT("%.3f", change) : AS_NUMBER(change));
     }
     end_list(self, n_listed, self->schema->n_columns, "columns");
     html_end_card(self->page);
@@ -187,10 +190,11 @@ static void put_drift(const Report *self)
 
     for (int i = 0; i < n_listed; i++)
         longest = fmax(longest, self->drifts[self->drift_order[i]].psi);
-    html_start_card(self->page, "drift", "half", "What has changed",
-                    FORMAT("Each column against its training values. A PSI under %g is small.",
-                           DRIFT_THRESHOLD));
-    put_text(self->page, "<table class=\"list\"><thead><tr><th>Column</th><th></th><th>PSI</th>"
+    html_start_card(
+        self->page, "drift", "half", "What has changed",
+        FORMAT("Each column against its training values. A shift (PSI) under %g is small.",
+               DRIFT_THRESHOLD));
+    put_text(self->page, "<table class=\"list\"><thead><tr><th>Column</th><th></th><th>Shift</th>"
                          "<th>NULLs</th><th>Unseen</th><th></th></tr></thead><tbody>\n");
     for (int i = 0; i < n_listed; i++) {
         const Drift *drift = &self->drifts[self->drift_order[i]];
@@ -201,8 +205,8 @@ static void put_drift(const Report *self)
         put_text(self->page,
                  "<td>%s</td><td>%s</td><td>%s</td><td><span class=\"badge%s</span></td></tr>\n",
                  isnan(drift->psi) ? "" : FORMAT("%.3f", drift->psi),
-                 fabs(nulls) > 0 ? FORMAT("%+.1f pt", nulls) : "",
-                 drift->unseen_rate > 0 ? AS_PERCENT(drift->unseen_rate) : "",
+                 fabs(nulls) > 0 ? FORMAT("%+.1f pt", nulls) : NOTHING,
+                 drift->unseen_rate > 0 ? AS_PERCENT(drift->unseen_rate) : NOTHING,
                  drift->has_drifted              ? " alert\">drifted"
                  : drift->psi >= DRIFT_THRESHOLD ? " unsure\">unclear"
                                                  : "\">stable");

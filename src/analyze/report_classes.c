@@ -47,6 +47,28 @@ static int class_given(const Outcomes *outcomes, int row)
     return argmax(probabilities_of(outcomes, row), outcomes->label->n_classes);
 }
 
+/* Of class k, or of the class given if k is -1. */
+static Guess guess_class(const Outcomes *outcomes, int row, int k)
+{
+    k = k >= 0 ? k : class_given(outcomes, row);
+    return (Guess){probabilities_of(outcomes, row)[k], outcomes->truths[row] == k};
+}
+
+/* Accuracy says little of a rare class, and what people do with its scores is work down a list. */
+static void put_lift(Bytes *page, const Outcomes *outcomes, const Classes *classes)
+{
+    Tenth tenths[N_TENTHS];
+    int count = cut_into_tenths(page->arena, outcomes, guess_class, classes->focus, tenths);
+
+    if (count == 1 || classes->n_plotted == 0)
+        return;
+    put_text(page, "</p>\n<p>Of the %s of rows that it rates highest, <b>%s</b> are ",
+             AS_PERCENT(tenths[count - 1].weight), AS_PERCENT(tenths[count - 1].actual));
+    html_name(page, outcomes->label->classes[classes->focus]);
+    put_text(page, ", against %s of all rows.",
+             AS_PERCENT(classes->weights[classes->focus] / classes->total));
+}
+
 static void put_verdict(Bytes *page, const Outcomes *outcomes)
 {
     const Classes *classes = classes_of(page->arena, outcomes);
@@ -56,6 +78,8 @@ static void put_verdict(Bytes *page, const Outcomes *outcomes)
     html_name(page, outcomes->label->classes[classes->order[0]]);
     put_text(page, " would be right on %s.",
              AS_PERCENT(classes->weights[classes->order[0]] / classes->total));
+    if (classes->focus >= 0)
+        put_lift(page, outcomes, classes);
 }
 
 static void put_figures(Bytes *page, const Outcomes *outcomes)
@@ -137,21 +161,15 @@ static void put_curves(Bytes *page, const Outcomes *outcomes, const Classes *cla
     for (int i = 0; i < classes->n_plotted; i++) {
         put_text(page, "<span><i style=\"background:%s\"></i>", colours[i]);
         html_name(page, outcomes->label->classes[classes->plotted[i]]);
-        put_text(page, " <small>area %s</small></span>", AS_NUMBER(scores[classes->plotted[i]]));
+        put_text(page, " <small>&middot; area %s</small></span>",
+                 AS_NUMBER(scores[classes->plotted[i]]));
     }
     put_text(page, "</p>");
     if (classes->n_plotted == 0)
         put_text(page, "<p class=\"note\">No row has the class to be found.</p>");
     else if (classes->focus < 0 && outcomes->label->n_classes > N_COLOURS)
-        put_text(page, "<p class=\"note\">The commonest of %d classes.</p>",
+        put_text(page, "<p class=\"note\">The %d commonest of %d classes.</p>", classes->n_plotted,
                  outcomes->label->n_classes);
-}
-
-/* Of class k, or of the class given if k is -1. */
-static Guess guess_class(const Outcomes *outcomes, int row, int k)
-{
-    k = k >= 0 ? k : class_given(outcomes, row);
-    return (Guess){probabilities_of(outcomes, row)[k], outcomes->truths[row] == k};
 }
 
 static void put_calibration(Bytes *page, const Outcomes *outcomes, int focus)
@@ -191,22 +209,41 @@ static void put_charts(Bytes *page, const Outcomes *outcomes)
     html_end_card(page);
 }
 
-/* The commonest classes, in the model's order. All others share one more place. */
+/* The classes most often confused, in the model's order. All others share one more place. */
 typedef struct Confusion {
     int n_shown, shown[MAX_MATRIX_CLASSES];
     double cells[MAX_MATRIX_CLASSES + 1][MAX_MATRIX_CLASSES + 1]; /* actual, then predicted */
     double totals[MAX_MATRIX_CLASSES + 1];
 } Confusion;
 
+static int *order_by_mistakes(Arena *arena, const Outcomes *outcomes)
+{
+    double mistakes[MAX_CLASSES + 1] = {0};
+    uint64_t keys[MAX_CLASSES];
+
+    for (int row = 0; row < outcomes->n_rows; row++) {
+        int actual = (int)outcomes->truths[row], given = class_given(outcomes, row);
+
+        check_cancel();
+        if (given != actual) {
+            mistakes[actual] += outcomes->weights[row];
+            mistakes[given] += outcomes->weights[row];
+        }
+    }
+    for (int k = 0; k < outcomes->label->n_classes; k++)
+        keys[k] = ~key_of_double(mistakes[k]);
+    return sort_order(arena, keys, outcomes->label->n_classes);
+}
+
 static Confusion confusion_of(Arena *arena, const Outcomes *outcomes)
 {
-    const Classes *classes = classes_of(arena, outcomes);
+    const int *order = order_by_mistakes(arena, outcomes);
     int n_classes = outcomes->label->n_classes, places[MAX_CLASSES + 1];
     bool is_shown[MAX_CLASSES + 1] = {0};
     Confusion matrix = {MIN(n_classes, MAX_MATRIX_CLASSES)};
 
     for (int i = 0; i < matrix.n_shown; i++)
-        is_shown[classes->order[i]] = true;
+        is_shown[order[i]] = true;
     for (int k = 0, next = 0; k <= n_classes; k++) {
         places[k] = is_shown[k] ? next : matrix.n_shown;
         if (is_shown[k])
@@ -224,7 +261,7 @@ static Confusion confusion_of(Arena *arena, const Outcomes *outcomes)
 
 static void put_class_heading(Bytes *page, const Label *label, const Confusion *matrix, int place)
 {
-    const char *name = place < matrix->n_shown ? label->classes[matrix->shown[place]] : "(others)";
+    const char *name = place < matrix->n_shown ? label->classes[matrix->shown[place]] : "rest";
 
     put_text(page, "<th title=\"");
     html_text(page, name);
@@ -264,6 +301,9 @@ static void put_confusion(Bytes *page, const Outcomes *outcomes, const char *sty
         put_text(page, "</tr>\n");
     }
     put_text(page, "</tbody></table>");
+    if (n_columns > matrix.n_shown)
+        put_text(page, "<p class=\"note\">The %d most confused of %d classes, and the rest.</p>",
+                 matrix.n_shown, label->n_classes);
     html_end_card(page);
 }
 

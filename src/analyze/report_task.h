@@ -5,7 +5,7 @@
 #include "data/metrics.h"
 
 typedef struct TaskReport {
-    void (*put_verdict)(Bytes *page, const Outcomes *outcomes); /* a sentence */
+    void (*put_verdict)(Bytes *page, const Outcomes *outcomes); /* opens the summary */
     void (*put_figures)(Bytes *page, const Outcomes *outcomes);
     void (*put_charts)(Bytes *page, const Outcomes *outcomes); /* thirds of the page's width */
     void (*put_errors)(Bytes *page, const Outcomes *outcomes, const char *style);
