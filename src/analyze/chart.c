@@ -45,11 +45,12 @@ static double tick_step(const Axis *axis)
 static const char *tick_label(char buffer[ERROR_TEXT_SIZE], const Axis *axis, double value)
 {
     static const char *const suffixes[] = {"", "k", "M", "G", "T"};
+    double size = MAX(-axis->low, axis->high);
     int thousands = 0;
 
     if (axis->is_share)
         return format_into(buffer, "%g%%", 100 * value);
-    for (double size = MAX(-axis->low, axis->high); size >= 5000 && size < 5e15; size /= 1000)
+    while (size < 5e15 && size >= 5000 * pow(1000, thousands))
         thousands++;
     thousands = value == 0 ? 0 : MIN(thousands, COUNT_OF(suffixes) - 1);
     return format_into(buffer, "%.7g%s", value / pow(1000, thousands) + 0.0, suffixes[thousands]);

@@ -253,7 +253,7 @@ Drift drift_of_column(const DriftTally *tally, int index, double threshold)
         change += (double)now->numbers[i].n_nulls / all.n_now - then->numbers[i].null_rate;
         verdict.drift.null_rate_change = change / column->n_numbers;
     }
-    if (then->typical)
+    if (then->levels || then->terms)
         judge_text(&verdict, all, then, now);
 
     /* The training rate is a float, whose further digits are noise. */

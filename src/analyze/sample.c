@@ -17,7 +17,7 @@ static int stratum_of(const Sample *sample, double truth)
     return sample->schema->label.n_classes > 0 ? (int)truth : 0;
 }
 
-Sample sample_new(Arena *arena, const Schema *schema, int max_rows, uint64_t seed)
+Sample sample_start(Arena *arena, const Schema *schema, int max_rows, uint64_t seed)
 {
     Sample sample = {arena, schema, max_rows, seed, .distinct = {arena}};
 

@@ -29,7 +29,7 @@ typedef struct Sample {
     uint64_t *last_keys; /* by class: no later key can be kept */
 } Sample;
 
-Sample sample_new(Arena *arena, const Schema *schema, int max_rows, uint64_t seed);
+Sample sample_start(Arena *arena, const Schema *schema, int max_rows, uint64_t seed);
 
 /* The truth is as Outcomes holds it. */
 void sample_add(Sample *sample, const Input *input, double truth, double weight);

@@ -120,8 +120,8 @@ static int count_argument(const Evaluation *e, const char *name, int most)
 static Sample *sample_for(const Evaluation *e)
 {
     Sample sample =
-        sample_new(e->arena, &e->model->predictor->schema, count_argument(e, "max_rows", MAX_ROWS),
-                   seed_argument(&e->arguments));
+        sample_start(e->arena, &e->model->predictor->schema,
+                     count_argument(e, "max_rows", MAX_ROWS), seed_argument(&e->arguments));
 
     return NEW_COPY(e->arena, Sample, &sample, 1);
 }
