@@ -109,21 +109,6 @@ static int compare_spellings(const void *left, const void *right)
     return order != 0 ? order : strcmp(a->printed, b->printed);
 }
 
-/* A class's name must not depend on who trained the model. */
-static int fix_output_settings(void)
-{
-    static const char *const settings[][2] = {
-        {"DateStyle", "ISO"},        {"IntervalStyle", "postgres"}, {"TimeZone", "UTC"},
-        {"extra_float_digits", "1"}, {"lc_monetary", "C"},          {"bytea_output", "hex"},
-    };
-    int level = NewGUCNestLevel();
-
-    for (int i = 0; i < COUNT_OF(settings); i++)
-        set_config_option(settings[i][0], settings[i][1], PGC_USERSET, PGC_S_SESSION,
-                          GUC_ACTION_SAVE, true, 0, false);
-    return level;
-}
-
 static Spelling read_spelling(LabelScan *scan, int id)
 {
     Datum value = datum_of_spelling(scan, id);

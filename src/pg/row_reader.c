@@ -1,6 +1,7 @@
 #include "pg/row_reader.h"
 
 #include "catalog/pg_type.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "base/hash.h"
@@ -139,9 +140,12 @@ static uint64_t hash_of_printed(const Field *field, Datum value)
     if (field->type.is_array)
         getTypeOutputInfo(field->type.oid, &output, &is_varlena);
 
+    int level = field->type.fixes_settings && field->type.is_array ? fix_output_settings() : 0;
     const char *printed = field->type.is_array ? OidOutputFunctionCall(output, value)
                                                : value_print((ValueType *)&field->type, value);
 
+    if (level > 0)
+        AtEOXact_GUC(true, level);
     printed = string_to_engine(printed);
     return hash_bytes(printed, strlen(printed));
 }

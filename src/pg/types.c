@@ -5,6 +5,7 @@
 #include "catalog/pg_type.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -63,6 +64,15 @@ static bool find_cast(Oid from, Oid to, FmgrInfo *function)
     return true;
 }
 
+/* Their text can hold floats, dates or money, which settings change. */
+static bool is_compound(Oid base)
+{
+    char category = TypeCategory(base);
+
+    return category == TYPCATEGORY_ARRAY || category == TYPCATEGORY_RANGE ||
+           category == TYPCATEGORY_COMPOSITE || category == TYPCATEGORY_GEOMETRIC;
+}
+
 static void init_element(ValueType *type, Oid base)
 {
     bool is_caseless = is_extension_type(base, "citext"), is_varlena;
@@ -79,6 +89,7 @@ static void init_element(ValueType *type, Oid base)
         }
     }
     get_typlenbyvalalign(base, &type->length, &type->is_by_value, &type->alignment);
+    type->fixes_settings = base == BYTEAOID || (!type->is_feature && is_compound(base));
     type->prints_by_cast =
         (base == BOOLOID || base == BPCHAROID) && find_cast(base, TEXTOID, &type->printer);
     if (!type->prints_by_cast) {
@@ -175,8 +186,27 @@ void require_convertible(const ValueType *type, const Column *column)
                  NULL, NULL);
 }
 
+int fix_output_settings(void)
+{
+    static const char *const settings[][2] = {
+        {"DateStyle", "ISO"},        {"IntervalStyle", "postgres"}, {"TimeZone", "UTC"},
+        {"extra_float_digits", "1"}, {"lc_monetary", "C"},          {"bytea_output", "hex"},
+    };
+    int level = NewGUCNestLevel();
+
+    for (int i = 0; i < COUNT_OF(settings); i++)
+        set_config_option(settings[i][0], settings[i][1], PGC_USERSET, PGC_S_SESSION,
+                          GUC_ACTION_SAVE, true, 0, false);
+    return level;
+}
+
 char *value_print(ValueType *type, Datum value)
 {
-    return type->prints_by_cast ? TextDatumGetCString(FunctionCall1(&type->printer, value))
-                                : OutputFunctionCall(&type->printer, value);
+    int level = type->fixes_settings ? fix_output_settings() : 0;
+    char *printed = type->prints_by_cast ? TextDatumGetCString(FunctionCall1(&type->printer, value))
+                                         : OutputFunctionCall(&type->printer, value);
+
+    if (type->fixes_settings)
+        AtEOXact_GUC(true, level);
+    return printed;
 }

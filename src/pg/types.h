@@ -33,6 +33,7 @@ typedef struct ValueType {
     bool is_by_value;
     char alignment;
     bool prints_by_cast;
+    bool fixes_settings; /* while it is printed */
     FmgrInfo printer, array_cast;
 } ValueType;
 
@@ -50,6 +51,9 @@ void require_convertible(const ValueType *type, const Column *column);
 
 /* As "a number", for messages. */
 const char *column_expects(const Column *column);
+
+/* So that text does not depend on who prints it. Returns the level for AtEOXact_GUC(). */
+int fix_output_settings(void);
 
 /* As `value::text`, in the server's encoding. */
 char *value_print(ValueType *type, Datum value);
