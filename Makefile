@@ -22,7 +22,7 @@ ENGINE_LIBS = -lutf8proc -lm -pthread
 # No contraction and no fast math: every instruction set must round alike.
 PG_CFLAGS = -std=gnu11 -O3 -pthread -fvisibility=hidden -ffp-contract=off -fno-math-errno \
 	-fno-trapping-math -MMD -Wextra -Wno-declaration-after-statement -Wno-unused-parameter \
-	-Wno-missing-field-initializers -Wno-sign-compare $(if $(WERROR),-Werror)
+	-Wno-missing-field-initializers -Wno-sign-compare $(if $(WERROR),-Werror) $(COPT)
 PG_CPPFLAGS = -Isrc
 SHLIB_LINK = $(ENGINE_LIBS)
 EXTRA_CLEAN = build $(OBJS:.o=.d)

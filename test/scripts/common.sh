@@ -39,6 +39,17 @@ conda_environment() {
     echo "$dir"
 }
 
+# Copy the sources to $scratch/tree and go there, so that a special build leaves this one alone.
+# The folder goes when this script ends. The server's user can enter it, unlike a home folder.
+enter_copy() {
+    scratch=$(mktemp -d "${TMPDIR:-/tmp}/ensemble.XXXXXX")
+    trap 'rm -rf "$scratch"' EXIT
+    chmod 755 "$scratch"
+    mkdir "$scratch/tree"
+    tar -c --exclude={.git,./build,'*.[od]','*.so'} . | tar -xC "$scratch/tree"
+    cd "$scratch/tree"
+}
+
 # Point the PG* variables at a new server that has the extension and goes when this script ends.
 use_throwaway_server() {
     local exports
