@@ -47,17 +47,14 @@ const char *recipe_using(Arena *arena, const Learner *learner, Effort effort)
 
 static const Learner *random_learner(Random *random, int n_classes, int depth, bool is_meta)
 {
-    int count = 0;
+    const Learner *chosen = &ridge;
+    int n_seen = 0;
 
-    while (all_learners[count])
-        count++;
-    for (;;) {
-        const Learner *learner = all_learners[random_below(random, count)];
-
+    FOR_EACH_LEARNER (learner)
         if (learner_can_fit(learner, n_classes) && (is_meta || !learner->is_meta_only) &&
-            (depth < 2 || learner->max_members == 0))
-            return learner;
-    }
+            (depth < 2 || learner->max_members == 0) && random_below(random, ++n_seen) == 0)
+            chosen = learner;
+    return chosen;
 }
 
 static void put_random_word(Random *random, const char *words, Bytes *out)

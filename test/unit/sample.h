@@ -74,7 +74,7 @@ const double *sample_predict(Predictor *predictor, const SampleRow *row);
 
 static inline bool bytes_equal(Bytes a, Bytes b)
 {
-    return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
+    return a.length == b.length && a.data && b.data && memcmp(a.data, b.data, a.length) == 0;
 }
 
 /* Finite; and for classes, probabilities that sum to 1. */

@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/random.h"
 #include "kernel/kernel.h"
+#include "unit/sample.h"
 
 static const int sizes[] = {0, 1, 3, 15, 16, 17, 33, 130, 255, 1024, 2100};
 
@@ -31,9 +32,7 @@ static void run_everywhere(void (*test)(Run *run, int size), int max_size)
             test(&run, *size);
             if (simd == SIMD_PORTABLE)
                 portable = run.results;
-            check(run.results.length == portable.length &&
-                      memcmp(run.results.data, portable.data, portable.length) == 0,
-                  "the bits differ from the portable kernel's");
+            check(bytes_equal(run.results, portable), "the bits differ from the portable kernel's");
         }
     }
 }
