@@ -1,7 +1,5 @@
 #include "kernel/kernel.h"
 
-extern const Kernels avx512_kernels, avx2_kernels, portable_kernels;
-
 const Kernels *kernels = &portable_kernels;
 
 const Kernels *kernels_for(Simd simd)

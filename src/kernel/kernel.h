@@ -183,3 +183,5 @@ const Kernels *kernels_for(Simd simd);
 
 /* Those in use. It changes only between calls. */
 extern const Kernels *kernels;
+
+extern const Kernels avx512_kernels, avx2_kernels, portable_kernels;
