@@ -5,9 +5,12 @@
  *   - A drawn row counts its copies, and the sample is then thinned in proportion to the counts.
  *   - A row with so many copies that luck must not decide is always drawn. The summary of Misra and
  *     Gries (1982) finds every such row. Its counts depend on the order, so the true ones are taken
- *     from a list of all the hashes, which spills to a temporary file.
+ *     from a list of all the hashes, which spills to a temporary file. Most rows have no copy, so
+ *     the summary hears only of those whose hash may have come before in the same window of rows.
  */
 #include "pg/sampler.h"
+
+#include <float.h>
 
 #include "access/heaptoast.h"
 #include "access/htup_details.h"
@@ -23,17 +26,21 @@ enum {
     MIN_FREQUENT_ROWS = 1 << 10,
     MAX_FREQUENT_ROWS = 1 << 15,
     HASHES_PER_BLOCK = 1 << 13,
+    LOST_BITS = 64 - DBL_MANT_DIG,
+    WINDOW_ROWS = 1 << 17,
+    WINDOW_BYTES = 2 * WINDOW_ROWS,
 };
 
 typedef struct StoredRow {
     uint64_t hash, label;
     uint32 length;
+    int tally;
     uint64_t tuple[FLEXIBLE_ARRAY_MEMBER];
 } StoredRow;
 
 typedef struct Tally {
     int64 count;
-    StoredRow *row; /* or NULL */
+    int64 row; /* its offset among the stored rows, or -1 */
 } Tally;
 
 /* Tallies by a hash. */
@@ -41,6 +48,7 @@ typedef struct Tallies {
     KeySet keys;
     Tally *items;
     size_t capacity;
+    Bytes rows;
 } Tallies;
 
 struct Sampler {
@@ -55,7 +63,8 @@ struct Sampler {
     Tallies least;
     uint64_t ceiling; /* no row with a greater hash can be among the least */
     Tallies frequent;
-    Bytes hashes; /* those that follow the file's */
+    uint8_t *seen; /* a bit for each hash of this window; NULL in the first */
+    Bytes hashes;  /* those that follow the file's */
     BufFile *file;
     int64 n_blocks;
 
@@ -69,27 +78,52 @@ static inline Tally *tally_for(Tallies *tallies, uint64_t key)
 
     if (index == known) {
         RESERVE(tallies->keys.arena, tallies->items, tallies->capacity, known + 1);
-        tallies->items[index] = (Tally){0};
+        tallies->items[index] = (Tally){0, -1};
     }
     return &tallies->items[index];
 }
 
-/* Forgets those whose count is zero. */
+static StoredRow *row_at(const Tallies *tallies, int64 offset)
+{
+    return (StoredRow *)(tallies->rows.data + offset);
+}
+
+static size_t stored_size(uint32 length)
+{
+    return sizeof(StoredRow) + MAXALIGN(length);
+}
+
+/* Forgets those whose count is zero. None may have had its row replaced. */
 static void tallies_sweep(Tallies *tallies)
 {
     KeySet *keys = &tallies->keys;
     int count = keys->count;
+    size_t end = tallies->rows.length;
 
+    tallies->rows.length = 0;
+    for (size_t offset = 0, size; offset < end; offset += size) {
+        const StoredRow *row = row_at(tallies, (int64)offset);
+        Tally *tally = &tallies->items[row->tally];
+
+        CHECK_FOR_INTERRUPTS();
+        size = stored_size(row->length);
+        if (tally->count > 0) {
+            tally->row = (int64)tallies->rows.length;
+            memmove(row_at(tallies, tally->row), row, size);
+            tallies->rows.length += size;
+        }
+    }
     if (count > 0)
         memset(keys->slots, 0, sizeof *keys->slots * (keys->mask + 1));
     keys->count = 0;
     for (int i = 0; i < count; i++) {
-        if (i % 1024 == 0)
-            CHECK_FOR_INTERRUPTS();
-        if (tallies->items[i].count > 0)
-            tallies->items[keyset_add(keys, keys->keys[i])] = tallies->items[i];
-        else if (tallies->items[i].row)
-            arena_release(keys->arena, tallies->items[i].row);
+        Tally tally = tallies->items[i];
+
+        CHECK_FOR_INTERRUPTS();
+        if (tally.count > 0 && tally.row >= 0)
+            row_at(tallies, tally.row)->tally = keys->count;
+        if (tally.count > 0)
+            tallies->items[keyset_add(keys, keys->keys[i])] = tally;
     }
 }
 
@@ -107,12 +141,12 @@ Sampler *sampler_new(Arena *parent, RowReader *reader, int max_rows, LabelForeca
                          max_rows,
                          (int)CLAMP(2 * (int64)max_rows, MIN_FREQUENT_ROWS, MAX_FREQUENT_ROWS),
                          seed,
-                         .least = {{arena}},
+                         .least = {{arena}, .rows = {arena}},
                          .ceiling = UINT64_MAX,
-                         .frequent = {{arena}},
+                         .frequent = {{arena}, .rows = {arena}},
                          .hashes = {arena},
                          .forecast = forecast,
-                         .classes = {{arena}}};
+                         .classes = {{arena}, .rows = {arena}}};
     for (int place = 0; place < source->n_selected; place++)
         TupleDescCopyEntry(sampler->descriptor, (AttrNumber)(place + 1), source->descriptor,
                            (AttrNumber)(source->selected[place] + 1));
@@ -126,24 +160,25 @@ void sampler_destroy(Sampler *sampler)
     arena_destroy(sampler->arena);
 }
 
-int sampler_size(const Sampler *sampler)
+int sampler_classes(const Sampler *sampler)
 {
-    return sampler->least.keys.count;
+    return sampler->forecast == LABEL_NUMBER ? 0 : sampler->classes.keys.count;
 }
 
-static StoredRow *store_row(Sampler *sampler, const TrainingRow *row, uint64_t hash, uint64_t label)
+static void store_row(const Sampler *sampler, Tallies *tallies, Tally *tally,
+                      const TrainingRow *row, uint64_t hash, uint64_t label)
 {
     HeapTuple tuple =
         heap_form_tuple(sampler->descriptor, (Datum *)row->values, (bool *)row->nulls);
 
     if (HeapTupleHasExternal(tuple))
         tuple = toast_flatten_tuple(tuple, sampler->descriptor);
+    tally->row = (int64)tallies->rows.length;
 
-    StoredRow *stored = arena_alloc(sampler->arena, 1, sizeof *stored + tuple->t_len);
+    StoredRow *stored = (StoredRow *)bytes_extend(&tallies->rows, stored_size(tuple->t_len));
 
-    *stored = (StoredRow){hash, label, tuple->t_len};
+    *stored = (StoredRow){hash, label, tuple->t_len, (int)(tally - tallies->items)};
     memcpy(stored->tuple, tuple->t_data, tuple->t_len);
-    return stored;
 }
 
 static int *order_by_key(Arena *arena, const Tallies *tallies)
@@ -162,12 +197,18 @@ static void keep_least(Sampler *sampler)
     if (least->keys.count <= sampler->max_rows)
         return;
 
-    int *order = order_by_key(sampler->arena, least);
+    /* A double holds all but the last bits of a hash. Rows that tie on the others all stay. */
+    double *tops = NEW(sampler->arena, double, least->keys.count);
 
-    sampler->ceiling = least->keys.keys[order[sampler->max_rows - 1]];
-    for (int i = sampler->max_rows; i < least->keys.count; i++)
-        least->items[order[i]].count = 0;
-    arena_release(sampler->arena, order);
+    for (int i = 0; i < least->keys.count; i++)
+        tops[i] = (double)(least->keys.keys[i] >> LOST_BITS);
+
+    uint64_t top = (uint64_t)select_rank(tops, least->keys.count, sampler->max_rows - 1);
+
+    arena_release(sampler->arena, tops);
+    sampler->ceiling = ((top + 1) << LOST_BITS) - 1;
+    for (int i = 0; i < least->keys.count; i++)
+        least->items[i].count *= least->keys.keys[i] <= sampler->ceiling;
     tallies_sweep(least);
 }
 
@@ -206,10 +247,8 @@ static void count_class(Sampler *sampler, const TrainingRow *row, uint64_t hash,
     Tally *class = tally_for(&sampler->classes, label);
 
     class->count++;
-    if (!class->row || hash < class->row->hash) {
-        arena_release(sampler->arena, class->row);
-        class->row = store_row(sampler, row, hash, label);
-    }
+    if (class->row < 0 || hash < row_at(&sampler->classes, class->row)->hash)
+        store_row(sampler, &sampler->classes, class, row, hash, label);
     if (sampler->forecast == LABEL_EITHER && sampler->classes.keys.count > MAX_GUESSED_CLASSES)
         sampler->forecast = LABEL_NUMBER;
     if (sampler->classes.keys.count > MAX_CLASSES)
@@ -218,29 +257,54 @@ static void count_class(Sampler *sampler, const TrainingRow *row, uint64_t hash,
                   MAX_CLASSES);
 }
 
+static bool may_be_a_copy(Sampler *sampler, uint64_t hash)
+{
+    if (sampler->n_rows % WINDOW_ROWS == 0) {
+        arena_release(sampler->arena, sampler->seen);
+        sampler->seen = NEW_ZEROED(sampler->arena, uint8_t, WINDOW_BYTES);
+    }
+    if (!sampler->seen)
+        return true;
+
+    uint8_t *byte = &sampler->seen[hash / 8 % WINDOW_BYTES], before = *byte;
+
+    *byte |= 1 << hash % 8;
+    return *byte == before;
+}
+
+static void count_copy(Sampler *sampler, const TrainingRow *row, uint64_t hash, uint64_t label)
+{
+    Tallies *frequent = &sampler->frequent;
+    Tally *tally = tally_for(frequent, hash);
+
+    if (++tally->count > 1 && tally->row < 0)
+        store_row(sampler, frequent, tally, row, hash, label);
+    if (frequent->keys.count == sampler->max_frequent) {
+        for (int i = 0; i < sampler->max_frequent; i++)
+            frequent->items[i].count--;
+        tallies_sweep(frequent);
+    }
+}
+
 void sampler_add(Sampler *sampler, const TrainingRow *row)
 {
     uint64_t hash = hash_combine(sampler->seed, row->hash);
     uint64_t label = label_key(&sampler->reader->label, row);
-    Tally *tally = tally_for(&sampler->frequent, hash);
 
     sampler->n_rows++;
     list_hash(sampler, hash);
-    if (++tally->count > 1 && !tally->row)
-        tally->row = store_row(sampler, row, hash, label);
-    if (sampler->frequent.keys.count == sampler->max_frequent) {
-        for (int i = 0; i < sampler->max_frequent; i++)
-            sampler->frequent.items[i].count--;
-        tallies_sweep(&sampler->frequent);
-    }
+    if (may_be_a_copy(sampler, hash))
+        count_copy(sampler, row, hash, label);
     if (sampler->forecast != LABEL_NUMBER)
         count_class(sampler, row, hash, label);
     if (hash > sampler->ceiling)
         return;
-    tally = tally_for(&sampler->least, hash);
+
+    Tally *tally = tally_for(&sampler->least, hash);
+
     if (tally->count++ == 0)
-        tally->row = store_row(sampler, row, hash, label);
-    if (sampler->least.keys.count > sampler->max_rows + sampler->max_rows / 4)
+        store_row(sampler, &sampler->least, tally, row, hash, label);
+    if (sampler->least.keys.count > sampler->max_rows + sampler->max_rows / 2)
         keep_least(sampler);
 }
 
@@ -260,6 +324,7 @@ static void settle_frequent(Sampler *sampler)
 {
     Tallies *frequent = &sampler->frequent;
     size_t block_size = HASHES_PER_BLOCK * sizeof(uint64_t);
+    int64 most_missed = sampler->n_rows / sampler->max_frequent + sampler->n_rows / WINDOW_ROWS;
 
     for (int i = 0; i < frequent->keys.count; i++)
         frequent->items[i].count = frequent->items[i].count > 1;
@@ -277,7 +342,7 @@ static void settle_frequent(Sampler *sampler)
         count_hashes(frequent, (uint64_t *)sampler->hashes.data, HASHES_PER_BLOCK);
     }
     for (int i = 0; i < frequent->keys.count; i++)
-        if (frequent->items[i].count < sampler->n_rows / sampler->max_frequent + 2)
+        if (frequent->items[i].count < most_missed + 2)
             frequent->items[i].count = 0;
     tallies_sweep(frequent);
 }
@@ -301,7 +366,7 @@ static void take_evenly(Arena *arena, const Tallies *tallies, int64 quota, Bytes
     for (int i = 0; i < tallies->keys.count && quota > 0; i++) {
         passed += (double)tallies->items[order[i]].count;
         for (; n_taken < (int64)(passed / total * (double)quota + 0.5); n_taken++)
-            PUT(sample, StoredRow *, tallies->items[order[i]].row);
+            PUT(sample, StoredRow *, row_at(tallies, tallies->items[order[i]].row));
     }
     arena_release(arena, order);
 }
@@ -326,8 +391,7 @@ static Bytes draw_uniformly(Sampler *sampler)
     return sample;
 }
 
-/* A class that luck left out takes the place of a row whose class has others. Returns the counts.
- */
+/* A class that luck left out replaces a row whose class has others. Returns the counts. */
 static int *include_every_class(Sampler *sampler, StoredRow **rows, int count)
 {
     const Tallies *classes = &sampler->classes;
@@ -346,7 +410,7 @@ static int *include_every_class(Sampler *sampler, StoredRow **rows, int count)
         while (counts[keyset_find(&classes->keys, rows[last]->label)] == 1)
             last--;
         counts[keyset_find(&classes->keys, rows[last]->label)]--;
-        rows[last] = classes->items[order[i]].row;
+        rows[last] = row_at(classes, classes->items[order[i]].row);
         counts[order[i]] = 1;
     }
     return counts;

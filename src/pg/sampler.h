@@ -24,8 +24,8 @@ void sampler_add(Sampler *sampler, const TrainingRow *row);
 bool sampler_draw(Sampler *sampler, void (*on_row)(void *context, const TrainingRow *row),
                   void *context);
 
-/* The rows that it now holds. */
-int sampler_size(const Sampler *sampler);
+/* How many classes it has met. */
+int sampler_classes(const Sampler *sampler);
 
 /* Not needed after an error. */
 void sampler_destroy(Sampler *sampler);

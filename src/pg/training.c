@@ -4,6 +4,7 @@
 
 #include "combine/fit.h"
 #include "combine/recipe.h"
+#include "pg/memory_hint.h"
 
 typedef struct Fitting {
     Arena *arena;
@@ -83,12 +84,15 @@ bytea *train_on_scan(TrainingScan *scan, Recipe *recipe)
 
 bytea *train_on_source(Training *training, Source *source, Recipe *recipe)
 {
-    TrainingScan scan;
+    TrainingScan scan = {0};
+    MemoryHint hint;
 
+    memory_hint_start(&hint, &scan, recipe);
     scan_source(&scan, training, source);
 
     bytea *model = train_on_scan(&scan, recipe);
 
+    memory_hint_end(&hint);
     MemoryContextDelete(training->context);
     return model;
 }

@@ -1,10 +1,14 @@
 #include "pg/training_scan.h"
 
+#include "utils/datum.h"
+
 #include "analyze/leak.h"
 #include "base/hash.h"
 #include "pg/infer.h"
 #include "pg/options.h"
 #include "pg/weights.h"
+
+enum { MEASURED_ROWS = 100 };
 
 typedef struct Building {
     TrainingScan *scan;
@@ -49,6 +53,7 @@ void training_scan_start(TrainingScan *scan, Training *training, RowReader *read
         .weights = {scratch},
         .groups = {scratch},
         .times = {scratch},
+        .max_rows = max_rows.is_given ? DatumGetInt64(max_rows.value) : INT64_MAX,
         .lineage.latest_time = -INFINITY,
         .keys = {{scratch}}};
     for (int i = 0; i < reader->n_features; i++) {
@@ -60,10 +65,10 @@ void training_scan_start(TrainingScan *scan, Training *training, RowReader *read
     label_scan_init(&scan->label, scratch, reader->label.name, reader->label.type.oid);
     if (!max_rows.is_given)
         return;
-    if (DatumGetInt64(max_rows.value) < 1)
+    if (scan->max_rows < 1)
         fail(ERROR_ARGUMENT, "max_rows must be at least 1");
-    scan->sampler = sampler_new(training->arena, reader,
-                                (int)Min(DatumGetInt64(max_rows.value), MAX_ROWS), forecast, seed);
+    scan->sampler =
+        sampler_new(training->arena, reader, (int)Min(scan->max_rows, MAX_ROWS), forecast, seed);
 }
 
 /* The first array gives the length, and the rows before it were NULL. */
@@ -126,6 +131,38 @@ static void keep_row(void *context, const TrainingRow *row)
     scan->table.n_rows++;
 }
 
+static void measure_row(TrainingScan *scan, const TrainingRow *row)
+{
+    const RowReader *reader = scan->reader;
+
+    for (const Field *f = reader->features; f < reader->features + reader->n_features; f++) {
+        int length = f->type.is_array ? -1 : f->type.length;
+
+        if (!row->nulls[f->place])
+            scan->measured_bytes += (double)datumGetSize(row->values[f->place], false, length);
+        scan->measured_bytes += sizeof(float);
+    }
+}
+
+double training_scan_row_width(const TrainingScan *scan)
+{
+    return scan->measured_bytes / (double)Min(scan->lineage.n_rows, MEASURED_ROWS);
+}
+
+int training_scan_outputs(const TrainingScan *scan)
+{
+    if (scan->n_outputs > 0)
+        return scan->n_outputs;
+
+    int n_values =
+        scan->sampler ? sampler_classes(scan->sampler) : strings_count(&scan->label.spellings);
+    bool are_classes =
+        n_values <= MAX_GUESSED_CLASSES ||
+        forecast_label(&scan->training->arguments, &scan->reader->label) == LABEL_CLASSES;
+
+    return are_classes ? CLAMP(n_values, 1, MAX_CLASSES) : 1;
+}
+
 void training_scan_add(void *context, const Datum *values, const bool *nulls)
 {
     TrainingScan *scan = context;
@@ -136,7 +173,8 @@ void training_scan_add(void *context, const Datum *values, const bool *nulls)
     scan->n_unlabelled += status == ROW_UNLABELLED;
     if (status != ROW_USABLE)
         return;
-    scan->lineage.n_rows++;
+    if (scan->lineage.n_rows++ < MEASURED_ROWS)
+        measure_row(scan, &row);
     scan->lineage.rows_hash += row.hash;
     if (identity->novelty == NEW_BY_TIME)
         scan->lineage.latest_time = Max(scan->lineage.latest_time, row.time);
@@ -236,6 +274,7 @@ Dataset *training_scan_finish(TrainingScan *scan)
         notice(FORMAT("skipped %lld row%s whose label is NULL", (long long)scan->n_unlabelled,
                       scan->n_unlabelled == 1 ? "" : "s"));
     finish_label(scan);
+    scan->n_outputs = label_n_outputs(&scan->table.label);
     finish_columns(scan);
     finish_lineage(scan);
     training_run(training, build_dataset, &building);

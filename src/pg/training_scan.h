@@ -25,7 +25,9 @@ typedef struct TrainingScan {
     LabelScan label;
     Bytes weights, groups, times;
     Sampler *sampler; /* or NULL */
-    int64 n_unlabelled;
+    int64 max_rows, n_unlabelled;
+    double measured_bytes; /* of the features of the first rows */
+    int n_outputs;         /* once the label is settled */
     Lineage lineage;
     CoveredKeys keys;
 } TrainingScan;
@@ -38,6 +40,10 @@ void training_scan_add(void *context, const Datum *values, const bool *nulls);
 
 /* Fails if there are no rows. Warns of columns that look like leaks. */
 Dataset *training_scan_finish(TrainingScan *scan);
+
+/* As far as the rows so far can tell: the bytes of a row's features, and the model's outputs. */
+double training_scan_row_width(const TrainingScan *scan);
+int training_scan_outputs(const TrainingScan *scan);
 
 /* For a scan that may not be finished. Not needed after an error. */
 void training_scan_abandon(TrainingScan *scan);
