@@ -2,7 +2,7 @@
 # ens_report in a real browser.
 
 : "${scratch:?}"
-command -v chromium >/dev/null || die 'chromium is not installed'
+command -v chromium >/dev/null || skip 'the report in a browser, since chromium is not installed'
 
 new_server main
 sql main >/dev/null <<'SQL'
