@@ -173,12 +173,13 @@ int count_words(Text text)
 
     while (text.length > 0 && halves < ENOUGH_HALVES) {
         int32_t c = take_character(&text);
+        bool is_gap = c <= ' ' || (c < 128 && strchr(",;|/@", c));
 
         if (is_written_without_spaces(c))
             halves++;
-        else if (c > ' ' && !in_word)
+        else if (!is_gap && !in_word)
             halves += 2;
-        in_word = c > ' ';
+        in_word = !is_gap;
     }
     return halves / 2;
 }

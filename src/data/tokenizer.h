@@ -20,5 +20,8 @@ void tokenizer_start(Tokenizer *tokenizer, Text text, bool reads_tags);
 /* Fills `terms` with the next batch. False at the end. NULL text is a term of its own. */
 bool tokenizer_next(Tokenizer *tokenizer);
 
-/* Words as spaces part them; in a script without spaces, two letters count as one. */
+/*
+ * Words as spaces part them, or the marks of lists, paths and addresses. In a script without
+ * spaces, two letters count as one.
+ */
 int count_words(Text text);

@@ -14,6 +14,9 @@
 
 enum { LONGEST_AMBIGUOUS_VALUE = 64, MIN_LEVELS_OF_A_CODE = 3, MINUS_SIGN_CODE = 0x2212 };
 
+/* Up to this many values do well enough as a category, whatever they stand for. */
+enum { FEW_LEVELS = 32 };
+
 /* The share of rows that must be numbers for the rest to count as stray words. */
 static const double MOSTLY = 0.9;
 
@@ -42,6 +45,16 @@ static const Ambiguity ambiguities[] = {
      "dates with a year of two digits", "to_date() or to_timestamp()"},
     {"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]+:[0-9:.]+ ?([A-Z]{2,4}T|[A-Z][a-z]+/[A-Za-z_/]+)$",
      "times with the name of a zone", "a cast to timestamptz"},
+};
+
+/* These may also be seats, postcodes or telephone numbers, so they only get a warning. */
+static const Ambiguity suspicions[] = {
+    {"^[-+]?[0-9]{1,3}([' ][0-9]{3})+$", "numbers with a thousands separator", "replace()"},
+    {"^[-+]?[0-9][0-9,.]*( [A-Z]{3}| [a-z_][A-Za-z_/2.]{0,7}|[a-z_][A-Za-z_/]{1,3})$|"
+     "^[-+]?[0-9]+\\.[0-9]+ ?[A-Za-z]{1,3}$|^[A-Z]{3} ?[-+]?[0-9][0-9,]*\\.[0-9]+$",
+     "numbers with a unit", "to_number() or replace()"},
+    {"^=?['\"][-+]?[0-9]+\\.[0-9]+['\"]?$", "numbers in quotes", "btrim()"},
+    {"(?i)^[0-9]+(:[0-9]{2}){1,2}( ?[ap]m)?$", "times or durations", "a cast to time or interval"},
 };
 
 /* Rows, but for missing ones, by what their text can be read as. */
@@ -119,8 +132,8 @@ static int shape_of_text(Text text, char shape[LONGEST_AMBIGUOUS_VALUE])
     return length;
 }
 
-/* Fails if such values, with plain numbers, make up nearly all of the column. */
-static void refuse_ambiguity(const RawColumn *raw, const Census *census, const Ambiguity *ambiguity)
+/* An example, if such values, with plain numbers, make up nearly all of the column. */
+static Text find_ambiguity(const RawColumn *raw, const Census *census, const Ambiguity *ambiguity)
 {
     text *pattern = cstring_to_text(ambiguity->pattern);
     double matching = 0, others = 0, number;
@@ -142,13 +155,28 @@ static void refuse_ambiguity(const RawColumn *raw, const Census *census, const A
             others += raw->strings.counts[i];
         }
     }
-    if (matching > others && others <= (1 - MOSTLY) * census->total)
-        fail_with(
-            ERROR_DATA, FORMAT("One is \"%.*s\".", (int)example.length, example.data),
-            FORMAT("Convert the column with %s in a view, or name it in categorical or exclude.",
-                   ambiguity->remedy),
-            "column \"%s\" holds %s, which can be read in more than one way", raw->column.name,
-            ambiguity->problem);
+    return matching > others && others <= (1 - MOSTLY) * census->total ? example : (Text){0};
+}
+
+/* Reports the first of the list that the column has. */
+static void report_ambiguity(int level, const RawColumn *raw, const Census *census,
+                             const Ambiguity *list, int count)
+{
+    for (const Ambiguity *ambiguity = list; ambiguity < list + count; ambiguity++) {
+        Text example = find_ambiguity(raw, census, ambiguity);
+
+        if (!example.data)
+            continue;
+        report(level, level == ERROR ? ERRCODE_DATA_EXCEPTION : ERRCODE_WARNING,
+               FORMAT(level == ERROR
+                          ? "column \"%s\" holds %s, which can be read in more than one way"
+                          : "column \"%s\" seems to hold %s, but is read as text",
+                      raw->column.name, ambiguity->problem),
+               FORMAT("One is \"%.*s\".", (int)example.length, example.data),
+               FORMAT("Convert the column with %s in a view, or name it in categorical or exclude.",
+                      ambiguity->remedy));
+        return;
+    }
 }
 
 /* A few bad dates would quietly turn all the good ones into a category. */
@@ -189,8 +217,8 @@ static void choose_kind(RawColumn *raw, Census census)
     } else if (census.vectors == census.total && census.vector_length <= MAX_INPUT_FEATURES) {
         set_kind(column, COLUMN_VECTOR, NOTATION_NUMBER, census.vector_length);
     } else {
-        for (int i = 0; census.instants < census.total && i < COUNT_OF(ambiguities); i++)
-            refuse_ambiguity(raw, &census, &ambiguities[i]);
+        if (census.instants < census.total)
+            report_ambiguity(ERROR, raw, &census, ambiguities, COUNT_OF(ambiguities));
         if (census.instants >= MOSTLY * census.total) {
             refuse_bad_instants(raw);
             set_kind(column, COLUMN_INSTANT, NOTATION_INSTANT, INSTANT_PARTS);
@@ -263,7 +291,7 @@ static bool holds_codes(const RawColumn *raw, const Census *census, const Table 
            (census->has_id || numbers_act_as_codes(raw, table));
 }
 
-void infer_column(RawColumn *raw, const Table *table)
+void infer_column(RawColumn *raw, const Table *table, bool is_quiet)
 {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "ensemble text", ALLOCSET_DEFAULT_SIZES);
@@ -271,6 +299,9 @@ void infer_column(RawColumn *raw, const Table *table)
     Census census = take_census(&raw->strings);
 
     choose_kind(raw, census);
+    if (!is_quiet && census.n_strays > FEW_LEVELS &&
+        (raw->column.n_numbers == 0 || raw->column.kind == COLUMN_CODE))
+        report_ambiguity(WARNING, raw, &census, suspicions, COUNT_OF(suspicions));
     if (raw->column.n_numbers > 0)
         read_numbers(raw, table->n_rows);
     if (holds_codes(raw, &census, table))

@@ -6,4 +6,4 @@
 #include "data/table.h"
 
 /* Sets the column's kind and, if it holds numbers, reads them. Fails if they are ambiguous. */
-void infer_column(RawColumn *raw, const Table *table);
+void infer_column(RawColumn *raw, const Table *table, bool is_quiet);

@@ -24,6 +24,7 @@ typedef struct Classes {
     Spelling *spellings; /* in the order of their classes; the first of each names it */
     int *of_spelling;    /* by id */
     bool are_numbers, are_whole;
+    bool have_letters; /* leaving out NA and the like */
 } Classes;
 
 void label_scan_init(LabelScan *scan, Arena *arena, const char *name, Oid type)
@@ -124,6 +125,15 @@ static Spelling read_spelling(LabelScan *scan, int id)
     return spelling;
 }
 
+/* Or else it may be an amount such as $1,200. A word in another script has no digits. */
+static bool has_letters(const char *string)
+{
+    for (const char *at = string; *at; at++)
+        if (pg_ascii_tolower(*at) != pg_ascii_toupper(*at))
+            return true;
+    return !strpbrk(string, "0123456789");
+}
+
 static Classes find_classes(LabelScan *scan)
 {
     int count = strings_count(&scan->spellings);
@@ -142,6 +152,7 @@ static Classes find_classes(LabelScan *scan)
         classes.count += s == classes.spellings || compare_texts(s->key, s[-1].key) != 0;
         classes.of_spelling[s->id] = classes.count - 1;
         classes.are_numbers &= !isnan(s->number) || is_missing_marker(s->key);
+        classes.have_letters |= has_letters(s->printed) && !is_missing_marker(s->key);
         classes.are_whole &= isnan(s->number) || s->number == floor(s->number);
     }
     return classes;
@@ -152,7 +163,15 @@ static void check_numeric_text(const LabelScan *scan, const Classes *classes, bo
 {
     const Spelling *last = &classes->spellings[classes->n_spellings - 1];
 
-    if (scan->type.form != FORM_TEXT || !classes->are_numbers || classes->count <= 2 || has_task)
+    if (scan->type.form != FORM_TEXT || classes->count <= 2 || has_task)
+        return;
+    if (!classes->are_numbers && !classes->have_letters && classes->count > MAX_WHOLE_CLASSES)
+        fail_with(ERROR_DATA, NULL,
+                  "If they are quantities, convert them with to_number() or replace() in a view. "
+                  "If not, pass task => 'classification'.",
+                  "label \"%s\" is text that holds %d different values such as \"%.60s\"",
+                  scan->label.name, classes->count, last->printed);
+    if (!classes->are_numbers)
         return;
     if (isnan(last->number))
         fail_with(ERROR_DATA, NULL,
@@ -163,6 +182,29 @@ static void check_numeric_text(const LabelScan *scan, const Classes *classes, bo
         fail_with(ERROR_DATA, NULL, "Pass task => 'regression' or task => 'classification'.",
                   "label \"%s\" is text that holds %d different numbers", scan->label.name,
                   classes->count);
+}
+
+static void warn_of_like_classes(const LabelScan *scan, const Classes *classes)
+{
+    const Spelling *end = classes->spellings + classes->n_spellings;
+
+    for (const Spelling *a = classes->spellings; a < end; a++) {
+        CHECK_FOR_INTERRUPTS();
+        for (const Spelling *b = a + 1; b < end; b++) {
+            bool are_alike = a->key.length == b->key.length &&
+                             pg_strncasecmp(a->key.data, b->key.data, a->key.length) == 0;
+
+            if ((are_alike || a->number == b->number) && compare_texts(a->key, b->key) != 0) {
+                report(WARNING, ERRCODE_WARNING,
+                       FORMAT("label \"%s\" has both \"%.60s\" and \"%.60s\" as classes",
+                              scan->label.name, a->printed, b->printed),
+                       NULL,
+                       "If they mean the same, make them one in a view. If not, pass task => "
+                       "'classification'.");
+                return;
+            }
+        }
+    }
 }
 
 static bool chooses_classes(const LabelScan *scan, const Classes *classes, int n_rows)
@@ -206,7 +248,9 @@ static void take_values(LabelScan *scan, Table *table)
 
         CHECK_FOR_INTERRUPTS();
         if (!parse_number(cell.text, column.notation, &numbers[id]))
-            fail_with(ERROR_DATA, NULL, "Set such labels to NULL, and their rows are skipped.",
+            fail_with(ERROR_DATA, NULL,
+                      "Convert such labels with to_number() or replace() in a view, or set them to "
+                      "NULL to skip their rows.",
                       "label \"%s\" holds \"%.*s\", but regression needs a number",
                       scan->label.name, (int)Min(cell.text.length, 60),
                       cell.text.data ? cell.text.data : "");
@@ -258,6 +302,8 @@ void label_scan_finish(LabelScan *scan, const Arguments *arguments, Arena *arena
         check_numeric_text(scan, &classes, task != NULL);
     if (!task)
         announce_task(scan, &classes, has_classes);
+    if (!task && scan->type.form == FORM_TEXT)
+        warn_of_like_classes(scan, &classes);
     if (has_classes)
         take_classes(scan, &classes, arena, table);
     else

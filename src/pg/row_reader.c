@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
+#include "pg/labels.h"
 #include "pg/parse.h"
 #include "pg/weights.h"
 
@@ -94,10 +95,12 @@ RowReader *row_reader_new(Source *source, const Arguments *arguments)
 {
     Selection selection = select_columns(source, arguments);
     RowReader *reader = palloc(sizeof *reader);
+    const char *task = string_argument(arguments, "task");
     bool has_arrays = false;
 
     *reader =
         (RowReader){source, selection.n_features, palloc(sizeof(Field) * selection.n_features)};
+    reader->must_regress = task && pg_strcasecmp(task, "regression") == 0;
     select_in_order(source, &selection);
     for (int i = 0; i < selection.n_features; i++) {
         reader->features[i] = select_field(source, selection.features[i], value_type_init);
@@ -239,8 +242,8 @@ RowStatus row_read(RowReader *reader, const Datum *values, const bool *nulls, Tr
     Field *label = &reader->label, *weight = &reader->weight;
     Field *group = &reader->group, *time = &reader->time;
 
-    if (nulls[label->place] || (label->type.form == FORM_TEXT &&
-                                !cell_of_datum(&label->type, values[label->place]).text.data))
+    if (label_is_missing(&label->type, values[label->place], nulls[label->place],
+                         reader->must_regress))
         return ROW_UNLABELLED;
     *row = (TrainingRow){reader->values, nulls, 1};
     if (weight->place >= 0)

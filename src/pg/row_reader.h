@@ -37,6 +37,7 @@ typedef struct RowReader {
     int n_features;
     Field *features, label, weight, group, time;
     Identity identity;
+    bool must_regress;
 
     Datum *values; /* of the last row */
     double *numbers;

@@ -224,7 +224,7 @@ static void finish_columns(TrainingScan *scan)
         if (raw->column.kind != COLUMN_CATEGORY || scan->reader->features[i].is_categorical)
             continue;
         if (raw->column.was_text)
-            infer_column(raw, &scan->table);
+            infer_column(raw, &scan->table, scan->training->is_quiet);
         else if (raw->column.notation == NOTATION_CASELESS)
             raw->column.kind = raw_text_kind(raw);
     }

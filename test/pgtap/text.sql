@@ -40,6 +40,14 @@ FROM (VALUES ('Superb FILM, ОТЛИЧНО.', 'superb film отлично', 'cas
 SELECT cmp_ok(opinion(repeat('the film ', 100000) || repeat('superb ', 100000)), '>', opinion(repeat('the film ', 100000)),
               'a long text is read to its end');
 
+CREATE VIEW joined AS
+SELECT flag, concat_ws(';', 'a' || i % 40, 'b' || i % 37, word) AS list, format('user%s@%s.example', i, word) AS address,
+       format('/shop/%s/item%s', word, i) AS path
+FROM train, LATERAL (SELECT CASE WHEN flag THEN 'hot' ELSE 'cold' END AS word) AS w;
+SELECT cmp_ok(mean, '>', 0.95::float8, 'the parts of a ' || name || ' are words')
+FROM unnest('{list, address, path}'::text[]) AS name,
+     ens_cross_validate('joined', 'flag', '{logistic_regression}', 2, 'accuracy', ARRAY[name]);
+
 -- CSV
 
 CREATE TABLE clean AS
