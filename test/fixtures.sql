@@ -5,7 +5,7 @@ SET client_min_messages = error;
 CREATE TABLE recipes AS
 SELECT learner,
        coalesce(recipe, learner) AS recipe,
-       learner !~ '^(logistic_regression|calibrate|.*_nb)$' AS regresses
+       learner !~ '^(logistic_regression|calibrate|threshold|.*_nb)$' AS regresses
 FROM (SELECT DISTINCT learner FROM ens_learners()) AS known
 LEFT JOIN (VALUES
     ('random_forest', 'random_forest(n_estimators=15)'),
@@ -21,7 +21,8 @@ LEFT JOIN (VALUES
     ('bag', 'bag(decision_tree, folds=3)'),
     ('calibrate', 'calibrate(extra_trees(n_estimators=10), method=isotonic, folds=3)'),
     ('tune', 'tune(decision_tree(max_depth=any(4, 12)), trials=2)'),
-    ('auto', 'auto(max_models=1)')
+    ('threshold', 'threshold(extra_trees(n_estimators=10), metric=accuracy, folds=3)'),
+    ('auto', 'auto(max_models=1, folds=3)')
 ) AS quick (learner, recipe) USING (learner)
 ORDER BY learner;
 

@@ -49,8 +49,8 @@ static void compare_classes(const Outcomes *a, const Outcomes *b, Diversity *div
     Correlation errors = {0};
 
     for (int row = 0; row < a->n_rows; row++) {
-        int class_a = argmax(a->predictions + row * n_classes, (int)n_classes);
-        int class_b = argmax(b->predictions + row * n_classes, (int)n_classes);
+        int class_a = label_decide(a->label, a->predictions + row * n_classes);
+        int class_b = label_decide(b->label, b->predictions + row * n_classes);
         double weight = a->weights[row], truth = a->truths[row];
 
         right[class_a == truth][class_b == truth] += weight;

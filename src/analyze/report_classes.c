@@ -44,7 +44,7 @@ static const double *probabilities_of(const Outcomes *outcomes, int row)
 
 static int class_given(const Outcomes *outcomes, int row)
 {
-    return argmax(probabilities_of(outcomes, row), outcomes->label->n_classes);
+    return label_decide(outcomes->label, probabilities_of(outcomes, row));
 }
 
 /* Of class k, or of the class given if k is -1. */

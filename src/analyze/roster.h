@@ -12,6 +12,8 @@ typedef struct Part {
 typedef struct Roster {
     int count;
     Part *parts;
+    int n_dropped;
+    Part *dropped; /* those that auto tried and did not keep */
 } Roster;
 
 Roster roster_of(Arena *arena, const Predictor *predictor);

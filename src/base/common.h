@@ -30,6 +30,7 @@ enum {
     MAX_FEATURES = 32767, /* with those that ensembles derive; a tree node has 15 bits for one */
     MAX_ROWS = 500000000,
     MAX_MEMBERS = 256,
+    MAX_FOLDS = 100,
     MAX_RECIPE_BYTES = 65536,
     MAX_RECIPE_DEPTH = 8,
     MAX_MODEL_BYTES = 480 * 1024 * 1024,

@@ -5,12 +5,12 @@
 static const double ALL_DONE = 0x1p50;
 
 Progress call_progress;
-static const char *_Atomic stage;
+static _Atomic Stage stage;
 
 void progress_reset(void)
 {
     call_progress.done = 0;
-    stage = NULL;
+    stage = STAGE_NONE;
 }
 
 void progress_reach(Progress *progress, double fraction)
@@ -26,12 +26,12 @@ double progress_fraction(const Progress *progress)
     return MIN((double)progress->done / ALL_DONE, 1);
 }
 
-void progress_set_stage(const char *name)
+void progress_set_stage(Stage next)
 {
-    stage = name;
+    stage = next;
 }
 
-const char *progress_stage(void)
+Stage progress_stage(void)
 {
     return stage;
 }

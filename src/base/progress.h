@@ -27,9 +27,18 @@ static inline double progress_of_steps(double step, double most, double likely)
     return MAX(step / most, likely > 0 ? step / (step + likely / 2) : 0);
 }
 
-/* The name must be a constant. */
-void progress_set_stage(const char *name);
-const char *progress_stage(void);
+typedef enum {
+    STAGE_NONE,
+    STAGE_READING,
+    STAGE_PREPARING,
+    STAGE_TRAINING,
+    STAGE_COMBINING,
+    STAGE_VALIDATING,
+    N_STAGES,
+} Stage;
+
+void progress_set_stage(Stage next);
+Stage progress_stage(void);
 
 /* Seconds on a clock that is never set. */
 double clock_seconds(void);

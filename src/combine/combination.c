@@ -153,8 +153,7 @@ static void write_start(const Combination *combination, const Recipe *meta, Byte
         data.lineage.n_rows += combination->parts[m].predictor->lineage.n_rows;
     }
     data.n_rows = (int)MIN(n_rows, MAX_ROWS);
-    predictor_write_start_of_parts(&data, recipe_of(combination, meta, true),
-                                   recipe_of(combination, meta, false), out);
+    predictor_write_start_of_parts(&data, recipe_of(combination, meta, false), out);
 }
 
 static Level level_of_parts(const Combination *combination)
@@ -189,7 +188,7 @@ Bytes combination_vote(const Combination *combination, const double *weights)
         level.ensemble.members[m].weight = weights[m] / total;
     write_start(combination, NULL, &out);
     level_write_mean(&(Fit){.arena = combination->arena, .out = &out}, &level);
-    predictor_write_end(&out);
+    predictor_write_end(&combination->schema.label, recipe_of(combination, NULL, true), &out);
     return out;
 }
 
@@ -251,6 +250,6 @@ Bytes combination_blend(const Combination *combination, const Outcomes *members,
     level_score(&fit, &level);
     write_start(combination, meta, &out);
     level_write_with_meta(&fit, &level, meta, false);
-    predictor_write_end(&out);
+    predictor_write_end(label, recipe_of(combination, meta, true), &out);
     return out;
 }

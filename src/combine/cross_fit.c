@@ -11,7 +11,8 @@ typedef struct CrossFitJob {
     Splits splits;
     Keep keep;
     CrossFit result;
-    Bytes *models; /* for each recipe: the refit's, then each split's */
+    double seconds; /* of all the fits */
+    Bytes *models;  /* for each recipe: the refit's, then each split's */
 } CrossFitJob;
 
 static bool shares_folds(const CrossFitJob *job, int recipe)
@@ -32,14 +33,29 @@ static bool needs_refit(const CrossFitJob *job, int recipe)
     return job->splits.count == 0 || (job->splits.count > 1 && job->fit->view->data->times);
 }
 
+/* The time that is left is shared between the turns in which the remaining fits will run. */
+static double deadline_of_task(const CrossFitJob *job, int place)
+{
+    double now = clock_seconds();
+    int n_turns = DIVIDE_UP(job->splits.count + 1 - place, pool_threads());
+
+    return job->fit->deadline > 0 ? now + (job->fit->deadline - now) / n_turns : 0;
+}
+
 static void fit_one(void *context, int task)
 {
     const CrossFitJob *job = context;
     int recipe = task / (job->splits.count + 1), place = task % (job->splits.count + 1);
     const Split *split = place > 0 ? &job->splits.items[place - 1] : NULL;
     Bytes *model = &job->models[task];
-    Fit fit = {job->recipes[recipe], split ? &split->train : job->fit->view,
-               hash_combine(hash_combine(job->fit->seed, recipe), place), job->fit->arena, model};
+    Progress progress = {job->fit->progress, job->recipes[recipe]->seconds / job->seconds};
+    Fit fit = {job->recipes[recipe],
+               split ? &split->train : job->fit->view,
+               hash_combine(hash_combine(job->fit->seed, recipe), place),
+               job->fit->arena,
+               model,
+               .progress = &progress,
+               .deadline = deadline_of_task(job, place)};
 
     *model = (Bytes){fit.arena};
     if (!split && !needs_refit(job, recipe))
@@ -80,10 +96,12 @@ CrossFit cross_fit(const Fit *fit, Recipe *const *recipes, int n_recipes, Splits
                        splits,
                        keep,
                        {NEW_ZEROED(arena, double *, n_recipes), NEW(arena, Bytes, n_recipes)},
-                       NEW(arena, Bytes, n_recipes * n_places)};
+                       .models = NEW(arena, Bytes, n_recipes * n_places)};
 
     for (int r = 0; r < n_recipes && splits.count > 0; r++)
         job.result.predictions[r] = NEW(arena, double, size);
+    for (int r = 0; r < n_recipes; r++)
+        job.seconds += recipes[r]->seconds * (splits.count + needs_refit(&job, r));
     parallel_for(n_recipes * n_places, fit_one, &job);
     for (int r = 0; r < n_recipes && keep != KEEP_NOTHING; r++)
         job.result.models[r] =

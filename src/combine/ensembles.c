@@ -4,8 +4,6 @@
 #include "combine/portfolio.h"
 #include "combine/recipe.h"
 
-enum { MAX_FOLDS = 100 };
-
 static const double SINGLE_HOLDOUT = 0.2;
 
 static Shape shape_of_share(const Shape *shape, double share)
@@ -16,16 +14,16 @@ static Shape shape_of_share(const Shape *shape, double share)
     return part;
 }
 
-static void resolve_members(Recipe *recipe, const Shape *shape)
+void resolve_members(Recipe *recipe, const Shape *shape)
 {
-    if (recipe->n_members == 0 && recipe->learner->max_members == 1)
-        fail_with(ERROR_ARGUMENT, NULL,
-                  FORMAT("Write it as %s(gradient_boosting).", recipe->learner->name),
-                  "%s needs a model", recipe->learner->name);
     if (recipe->n_members == 0)
         add_default_members(recipe, shape);
-    for (int m = 0; m < recipe->n_members; m++)
+    recipe->seconds = 0;
+    for (int m = 0; m < recipe->n_members; m++) {
         recipe_resolve(recipe->members[m], shape);
+        recipe->seconds += recipe->members[m]->seconds;
+    }
+    recipe->seconds *= recipe_has(recipe, "folds") ? recipe_int(recipe, "folds") : 1;
 }
 
 static void resolve_meta(Recipe *recipe, Shape shape)
@@ -53,12 +51,22 @@ static void fit_level(const Fit *fit, Splits splits, Keep keep)
 
     require_splits(splits, fit->view, recipe->learner->name);
 
-    Level level = level_fit(fit, recipe->members, recipe->n_members, splits, keep);
+    double members_share = recipe->seconds / (recipe->seconds + recipe->meta->seconds);
+    Progress of_members = {fit->progress, members_share},
+             of_meta = {fit->progress, 1 - members_share};
+    Fit part = *fit;
 
+    part.progress = &of_members;
+
+    Level level = level_fit(&part, recipe->members, recipe->n_members, splits, keep);
+
+    if (fit->findings)
+        progress_set_stage(STAGE_COMBINING);
+    part.progress = &of_meta;
     level_score(fit, &level);
     level.ensemble.feed.as_classes =
         fit->view->data->classes && !recipe_flag(recipe, "use_probabilities");
-    level_write_with_meta(fit, &level, recipe->meta, recipe_flag(recipe, "passthrough"));
+    level_write_with_meta(&part, &level, recipe->meta, recipe_flag(recipe, "passthrough"));
 }
 
 static void resolve_blend(Recipe *recipe, const Shape *shape)
@@ -175,9 +183,6 @@ static void fit_calibrate(const Fit *fit)
 }
 
 /* clang-format off */
-#define FOLDS_PARAMETER(default_folds) \
-    {"folds", PARAMETER_INTEGER, default_folds, 2, MAX_FOLDS, NULL, "The number of folds."}
-
 #define META_PARAMETERS(default_passthrough) \
     {"meta", PARAMETER_RECIPE, "linear_pool", \
      .description = "The model that learns from the members' predictions."}, \

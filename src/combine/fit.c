@@ -31,6 +31,7 @@ void fit_recipe(const Fit *outer)
         learner->fit(&fit);
     }
     arena_destroy(fit.arena);
+    progress_reach(fit.progress, 1);
 }
 
 Shape shape_of_dataset(Arena *arena, const Dataset *data, void (*notice)(const char *message))
@@ -46,12 +47,18 @@ Bytes fit_stored_model(Arena *arena, Dataset *data, const Recipe *recipe, uint64
 {
     View view = dataset_view(arena, data);
     Bytes out = {arena};
+    Findings findings = {arena};
+    Label label = data->schema.label;
 
     if (recipe_reads_bins(recipe))
         dataset_bin(arena, data);
-    predictor_write_start(data, recipe_print(arena, recipe, true), recipe->text, &out);
-    fit_recipe(&(Fit){recipe, &view, seed, arena, &out});
-    predictor_write_end(&out);
+    predictor_write_start(data, recipe->text, &out);
+    progress_set_stage(STAGE_TRAINING);
+    fit_recipe(&(Fit){recipe, &view, seed, arena, &out, .progress = &call_progress,
+                      .findings = &findings});
+    label.thresholds = findings.thresholds;
+    predictor_write_end(
+        &label, findings.recipe ? findings.recipe : recipe_print(arena, recipe, true), &out);
     return out;
 }
 
@@ -59,8 +66,8 @@ Bytes certain_stored_model(Arena *arena, const Dataset *data, const Recipe *reci
 {
     Bytes out = {arena};
 
-    predictor_write_start(data, recipe->text, recipe->text, &out);
+    predictor_write_start(data, recipe->text, &out);
     certain_write(data->classes[0], &out);
-    predictor_write_end(&out);
+    predictor_write_end(&data->schema.label, recipe->text, &out);
     return out;
 }

@@ -72,10 +72,25 @@ static void feed_member(void *context, int m)
         for (size_t k = 0; k < n_scores; k++)
             job->features[m * n_scores + k].values[view->rows[i]] = values[k];
     }
-    arena_release(job->arena, predictions);
 }
 
-void level_write_mean(const Fit *fit, Level *level)
+View level_view(Arena *arena, const Level *level, const Recipe *meta, bool passthrough)
+{
+    View view = level->validated;
+    int n_members = level->ensemble.n_members;
+    int n_features = n_members * label_n_scores(view_label(&view));
+    Feature *features = features_new(arena, n_features, view.data->n_rows);
+    Level fed = *level;
+
+    fed.ensemble.feed.as_log_odds = meta->learner->takes_log_odds;
+    parallel_for(n_members, feed_member, &(LevelJob){arena, &fed, features});
+    view.n_features = passthrough ? view.n_features : 0;
+    view = view_extend(arena, &view, features, n_features, recipe_reads_bins(meta));
+    view.n_members = n_members;
+    return view;
+}
+
+void level_drop_weightless(Level *level)
 {
     Ensemble *ensemble = &level->ensemble;
     int n_kept = 0;
@@ -83,11 +98,17 @@ void level_write_mean(const Fit *fit, Level *level)
     for (int m = 0; m < ensemble->n_members; m++) {
         ensemble->members[n_kept] = ensemble->members[m];
         level->members.models[n_kept] = level->members.models[m];
+        level->members.predictions[n_kept] = level->members.predictions[m];
         n_kept += ensemble->members[m].weight > 0;
     }
     ensemble->n_members = n_kept;
-    ensemble->combiner = COMBINE_MEAN;
-    ensemble_write(ensemble, level->members.models, fit->out);
+}
+
+void level_write_mean(const Fit *fit, Level *level)
+{
+    level_drop_weightless(level);
+    level->ensemble.combiner = COMBINE_MEAN;
+    ensemble_write(&level->ensemble, level->members.models, fit->out);
 }
 
 void level_write_with_meta(const Fit *fit, Level *level, const Recipe *meta, bool passthrough)
@@ -95,21 +116,18 @@ void level_write_with_meta(const Fit *fit, Level *level, const Recipe *meta, boo
     Ensemble *ensemble = &level->ensemble;
     int n_members = ensemble->n_members,
         n_features = n_members * label_n_scores(view_label(fit->view));
-    Feature *features = features_new(fit->arena, n_features, fit->view->data->n_rows);
     double *weights = NEW(fit->arena, double, n_members);
     Bytes meta_model = {fit->arena};
-    View view = level->validated;
+    View view = level_view(fit->arena, level, meta, passthrough);
 
     ensemble->meta_name = meta->text;
     ensemble->feed.as_log_odds = meta->learner->takes_log_odds;
-    parallel_for(n_members, feed_member, &(LevelJob){fit->arena, level, features});
-    view.n_features = passthrough ? view.n_features : 0;
-    view = view_extend(fit->arena, &view, features, n_features, recipe_reads_bins(meta));
-    view.n_members = n_members;
-    for (int m = 0; m < n_members; m++)
+    for (int m = 0; m < n_members; m++) {
         weights[m] = NAN;
+        arena_release(fit->arena, level->members.predictions[m]);
+    }
     fit_recipe(&(Fit){meta, &view, hash_combine(fit->seed, META_SEED_PLACE), fit->arena,
-                      &meta_model, weights});
+                      &meta_model, weights, fit->progress});
     for (int m = 0; m < n_members; m++)
         ensemble->members[m].weight = weights[m];
     if (meta->learner->only_weighs) {
@@ -118,6 +136,6 @@ void level_write_with_meta(const Fit *fit, Level *level, const Recipe *meta, boo
     }
     ensemble->combiner = COMBINE_META;
     ensemble_write(ensemble, level->members.models, fit->out);
-    derived_write(features, n_features, fit->out);
+    derived_write(view_feature(&view, view.n_features - n_features), n_features, fit->out);
     put_and_release(fit->out, &meta_model);
 }

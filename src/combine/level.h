@@ -15,7 +15,12 @@ Level level_fit(const Fit *fit, Recipe *const *members, int n_members, Splits sp
 /* Gives each member its scores on the validated rows. */
 void level_score(const Fit *fit, Level *level);
 
-/* Writes the ensemble. With `passthrough`, the meta-model also sees the level's own features. */
+/* What that meta-model learns from. With `passthrough`, it also sees the level's own features. */
+View level_view(Arena *arena, const Level *level, const Recipe *meta, bool passthrough);
+
+void level_drop_weightless(Level *level);
+
+/* Writes the ensemble. */
 void level_write_with_meta(const Fit *fit, Level *level, const Recipe *meta, bool passthrough);
 
 /* Writes the weighted mean of the members, without those that have no weight. */

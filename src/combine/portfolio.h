@@ -1,6 +1,16 @@
-/* The members that an ensemble gets when it names none. */
+/* The models that are fitted when the user names none. */
 #pragma once
 
 #include "learn/learner.h"
 
+/* For a blend, a stack or a vote. */
 void add_default_members(Recipe *ensemble, const Shape *shape);
+
+/* Gives auto its folds and its resolved candidates, best first, to suit that many seconds. */
+void add_portfolio(Recipe *recipe, const Shape *shape, double seconds);
+
+/* The share of rows that auto validates on when it has no time for folds. */
+static inline double holdout_share(int n_rows)
+{
+    return n_rows < 200000 ? 0.1 : 0.05;
+}

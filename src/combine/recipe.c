@@ -2,6 +2,18 @@
 
 #include <strings.h>
 
+#include "base/pool.h"
+#include "combine/search.h"
+
+/* Draws that repeat an earlier trial are made again, this many times a trial. */
+enum { DRAWS_A_TRIAL = 8 };
+
+typedef struct Builder {
+    Arena *arena;
+    Search *search; /* inside tune */
+    int depth;
+} Builder;
+
 const Learner *const all_learners[] = {
     &random_forest,
     &extra_trees,
@@ -21,6 +33,9 @@ const Learner *const all_learners[] = {
     &vote,
     &bag,
     &calibrate,
+    &threshold,
+    &tune,
+    &automatic,
     &linear_pool,
     &greedy,
     NULL,
@@ -86,9 +101,9 @@ static int find_parameter(const Learner *learner, const Syntax *item)
             FORMAT("%s has no parameter \"%.100s\"", learner->name, item->key));
 }
 
-static Recipe *build(Arena *arena, const Syntax *syntax, bool is_meta, int depth);
+static Recipe *build(Builder builder, const Syntax *syntax, bool is_meta);
 
-static void add_member(Arena *arena, Recipe *recipe, const Syntax *item, int depth)
+static void add_member(Builder builder, Recipe *recipe, const Syntax *item)
 {
     const Learner *learner = recipe->learner;
 
@@ -99,45 +114,103 @@ static void add_member(Arena *arena, Recipe *recipe, const Syntax *item, int dep
         fail_at(item->source, item->offset, ERROR_LIMIT, NULL,
                 FORMAT("%s takes at most %d model%s", learner->name, learner->max_members,
                        learner->max_members == 1 ? "" : "s"));
-    recipe->members[recipe->n_members++] = build(arena, item, false, depth + 1);
+    recipe->members[recipe->n_members++] = build(builder, item, false);
 }
 
-/* Returns the parameter's position. */
-static int assign(Arena *arena, Recipe *recipe, const Syntax *item, int depth)
+static void assign(Builder builder, Recipe *recipe, int index, const Syntax *value)
 {
-    int index = find_parameter(recipe->learner, item);
     const Parameter *parameter = &recipe->learner->parameters[index];
 
     if (parameter->type == PARAMETER_RECIPE)
-        recipe->meta = build(arena, item, true, depth + 1);
+        recipe->meta = build(builder, value, true);
     else
-        recipe->settings[index] = setting_parse(arena, parameter, item);
-    return index;
+        recipe->settings[index] = setting_parse(
+            builder.arena, parameter, search_draw(builder.arena, builder.search, parameter, value));
 }
 
-static Recipe *build(Arena *arena, const Syntax *syntax, bool is_meta, int depth)
+static bool has_trial(const Recipe *recipe, const Recipe *trial)
 {
-    Recipe *recipe = recipe_new(arena, find_learner(syntax));
-    Bytes text = {arena};
-    uint64_t given = 0;
+    for (int i = 0; i < recipe->n_candidates; i++)
+        if (strcmp(recipe->candidates[i]->text, trial->text) == 0)
+            return true;
+    return false;
+}
 
-    if (depth > MAX_RECIPE_DEPTH)
+/* Without ranges of the user's, the first trial is the model as given. */
+static void draw_trials(Builder builder, Recipe *recipe, const Syntax *model)
+{
+    int n_trials = recipe_int(recipe, "trials");
+    Search search = {{(uint64_t)recipe_number(recipe, "random_state")}};
+    Bytes text = {builder.arena};
+
+    builder.search = &search;
+    recipe->candidates = NEW(builder.arena, Recipe *, n_trials);
+    for (int draw = 0; draw < DRAWS_A_TRIAL * n_trials && recipe->n_candidates < n_trials; draw++) {
+        Recipe *trial = build(builder, model, false);
+
+        check_cancel();
+        trial->text = recipe_print(builder.arena, trial, false);
+        if (!has_trial(recipe, trial))
+            recipe->candidates[recipe->n_candidates++] = trial;
+        search.uses_own_ranges = draw == 0 ? !syntax_has_ranges(model) : search.uses_own_ranges;
+    }
+    syntax_print(model, &text);
+    recipe->search_text = text.data;
+}
+
+static void check_place(Builder builder, const Learner *learner, const Syntax *syntax, bool is_meta)
+{
+    if (builder.depth > MAX_RECIPE_DEPTH)
         fail_at(syntax->source, syntax->offset, ERROR_LIMIT, NULL,
                 FORMAT("recipe is nested more than %d deep", MAX_RECIPE_DEPTH));
-    if (recipe->learner->is_meta_only && !is_meta)
+    if (learner->is_meta_only && !is_meta)
         fail_at(syntax->source, syntax->offset, ERROR_ARGUMENT,
                 FORMAT("Use it as in stack(a, b, meta=%s).", syntax->word),
                 FORMAT("%s can only be a meta-model", syntax->word));
-    for (const Syntax *item = syntax->first_item; item; item = item->next) {
-        uint64_t bit = item->key ? UINT64_C(1) << assign(arena, recipe, item, depth) : 0;
+    if (learner->is_outermost_only && builder.depth > 1)
+        fail_at(syntax->source, syntax->offset, ERROR_ARGUMENT, "Put it around the whole recipe.",
+                FORMAT("%s cannot be inside another recipe", syntax->word));
+    if (learner == &tune && builder.search)
+        fail_at(syntax->source, syntax->offset, ERROR_ARGUMENT,
+                "One tune searches all the ranges inside it.", "tune cannot be inside tune");
+}
 
-        if (!item->key)
-            add_member(arena, recipe, item, depth);
-        if (given & bit)
-            fail_at(item->source, item->key_offset, ERROR_ARGUMENT, NULL,
-                    FORMAT("parameter \"%s\" is given twice", item->key));
-        given |= bit;
+static Recipe *build(Builder builder, const Syntax *syntax, bool is_meta)
+{
+    syntax = search_draw(builder.arena, builder.search, NULL, syntax);
+
+    const Learner *learner = find_learner(syntax);
+    Recipe *recipe = recipe_new(builder.arena, learner);
+    const Syntax *searched = NULL;
+    Bytes text = {builder.arena};
+    uint64_t given = 0;
+
+    builder.depth++;
+    check_place(builder, learner, syntax, is_meta);
+    for (const Syntax *item = syntax->first_item; item; item = item->next) {
+        if (item->key) {
+            int index = find_parameter(learner, item);
+
+            assign(builder, recipe, index, item);
+            if (given >> index & 1)
+                fail_at(item->source, item->key_offset, ERROR_ARGUMENT, NULL,
+                        FORMAT("parameter \"%s\" is given twice", item->key));
+            given |= UINT64_C(1) << index;
+        } else if (learner == &tune && !searched) {
+            searched = item;
+        } else if (learner == &tune) {
+            fail_at(item->source, item->offset, ERROR_ARGUMENT,
+                    "To choose between models, write tune(any(a, b)).", "tune takes one model");
+        } else {
+            add_member(builder, recipe, item);
+        }
     }
+    if (searched)
+        draw_trials(builder, recipe, searched);
+    for (int i = 0;
+         builder.search && builder.search->uses_own_ranges && learner->parameters[i].name; i++)
+        if (learner->parameters[i].search && !(given >> i & 1))
+            assign(builder, recipe, i, syntax_parse(builder.arena, learner->parameters[i].search));
     syntax_print(syntax, &text);
     recipe->text = text.data;
     return recipe;
@@ -145,12 +218,12 @@ static Recipe *build(Arena *arena, const Syntax *syntax, bool is_meta, int depth
 
 Recipe *recipe_parse(Arena *arena, const char *text)
 {
-    return build(arena, syntax_parse(arena, text), false, 1);
+    return build((Builder){arena}, syntax_parse(arena, text), false);
 }
 
 void recipe_add_member(Arena *arena, Recipe *ensemble, const char *text)
 {
-    add_member(arena, ensemble, syntax_parse(arena, text), 1);
+    add_member((Builder){arena, .depth = 1}, ensemble, syntax_parse(arena, text));
 }
 
 void recipe_assign(Arena *arena, Recipe *recipe, const char *name, const char *value)
@@ -158,19 +231,25 @@ void recipe_assign(Arena *arena, Recipe *recipe, const char *name, const char *v
     Syntax item = *syntax_parse(arena, value);
 
     item.key = name;
-    assign(arena, recipe, &item, 1);
+    assign((Builder){arena, .depth = 1}, recipe, find_parameter(recipe->learner, &item), &item);
 }
 
 void recipe_resolve(Recipe *recipe, const Shape *shape)
 {
     const Learner *learner = recipe->learner;
+    Shape own = *shape;
 
     if (learner->tasks == TASKS_CLASSIFICATION && shape->label->n_classes == 0)
         fail_with(ERROR_ARGUMENT, FORMAT("Label \"%s\" is taken as a number.", shape->label->name),
                   "Use a learner that regresses, such as ridge, or pass task => 'classification'.",
                   "%s cannot do regression", learner->name);
+    if (learner->max_members == 1 && recipe->n_members + recipe->n_candidates == 0)
+        fail_with(ERROR_ARGUMENT, NULL, FORMAT("Write it as %s(gradient_boosting).", learner->name),
+                  "%s needs a model", learner->name);
+    own.started_at = learner == &automatic ? shape->started_at : 0;
+    recipe->seconds = 5e-9 * shape->n_rows * (shape->width + 20) * label_n_scores(shape->label);
     if (learner->resolve)
-        learner->resolve(recipe, shape);
+        learner->resolve(recipe, &own);
 }
 
 static void print_into(const Recipe *recipe, bool in_full, Bytes *out)
@@ -178,6 +257,10 @@ static void print_into(const Recipe *recipe, bool in_full, Bytes *out)
     const char *separator = "(";
 
     put_text(out, "%s", recipe->learner->name);
+    if (recipe->search_text) {
+        put_text(out, "(%s", recipe->search_text);
+        separator = ", ";
+    }
     for (int m = 0; m < recipe->n_members; m++, separator = ", ") {
         put_text(out, "%s", separator);
         print_into(recipe->members[m], in_full, out);
@@ -221,5 +304,7 @@ bool recipe_reads_bins(const Recipe *recipe)
 
     for (int m = 0; m < recipe->n_members; m++)
         reads |= recipe_reads_bins(recipe->members[m]);
+    for (int c = 0; c < recipe->n_candidates; c++)
+        reads |= recipe_reads_bins(recipe->candidates[c]);
     return reads;
 }

@@ -6,7 +6,7 @@
 /* Ends with NULL. */
 extern const Learner *const all_learners[];
 
-extern const Learner blend, stack, vote, bag, calibrate;
+extern const Learner blend, stack, vote, bag, calibrate, threshold, tune, automatic;
 
 /* With every parameter at its default. */
 Recipe *recipe_new(Arena *arena, const Learner *learner);
@@ -19,6 +19,9 @@ void recipe_assign(Arena *arena, Recipe *recipe, const char *name, const char *v
 
 /* Chooses the defaults that depend on the data's shape, and refuses what cannot work on it. */
 void recipe_resolve(Recipe *recipe, const Shape *shape);
+
+/* The same for an ensemble's members, which it gets by default if it names none. */
+void resolve_members(Recipe *recipe, const Shape *shape);
 
 /* In full, or with only the parameters that differ from their defaults. */
 const char *recipe_print(Arena *arena, const Recipe *recipe, bool in_full);

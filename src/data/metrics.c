@@ -80,7 +80,7 @@ static void tally_classes(const Outcomes *outcomes, Tally *tallies)
     memset(tallies, 0, (n_classes + 1) * sizeof *tallies);
     for (int row = 0; row < outcomes->n_rows; row++) {
         int actual = (int)outcomes->truths[row];
-        int predicted = argmax(prediction_of(outcomes, row), n_classes);
+        int predicted = label_decide(outcomes->label, prediction_of(outcomes, row));
 
         tallies[actual].actual += outcomes->weights[row];
         tallies[predicted].predicted += outcomes->weights[row];
@@ -155,15 +155,17 @@ static double score_over_classes(Arena *arena, Metric metric, const Outcomes *ou
                : mean_of_defined(values, n_classes + 1);
 }
 
-static double score_of_row(Metric metric, const double *prediction, double truth, int n_classes)
+static double score_of_row(Metric metric, const double *prediction, double truth,
+                           const Label *label)
 {
+    int n_classes = label->n_classes;
     double squares = truth == n_classes;
 
     switch (metric) {
     case METRIC_ACCURACY:
-        return argmax(prediction, n_classes) == truth;
+        return label_decide(label, prediction) == truth;
     case METRIC_ERROR_RATE:
-        return argmax(prediction, n_classes) != truth;
+        return label_decide(label, prediction) != truth;
     case METRIC_LOG_LOSS:
         return -stable_log(MAX(truth < n_classes ? prediction[(int)truth] : 0, LEAST_PROBABILITY));
     case METRIC_BRIER:
@@ -202,11 +204,34 @@ double metric_score(Arena *arena, Metric metric, const Outcomes *outcomes)
         return score_over_classes(arena, metric, outcomes);
     for (int row = 0; row < outcomes->n_rows; row++) {
         sum += outcomes->weights[row] * score_of_row(metric, prediction_of(outcomes, row),
-                                                     outcomes->truths[row],
-                                                     outcomes->label->n_classes);
+                                                     outcomes->truths[row], outcomes->label);
         total += outcomes->weights[row];
     }
     return metric == METRIC_RMSE ? sqrt(sum / total)
            : metric == METRIC_R2 ? 1 - sum / total / variance_of_truths(outcomes, total)
                                  : sum / total;
+}
+
+double metric_loss(Arena *arena, Metric metric, const Outcomes *outcomes)
+{
+    double score = metric_score(arena, metric, outcomes);
+
+    return isnan(score) ? 0 : metric_is_loss(metric) ? score : 1 - score;
+}
+
+double validation_loss(Arena *parent, Metric metric, const View *view, const double *predictions)
+{
+    Arena *arena = arena_child(parent);
+    Dataset data = *view->data;
+    View weighed = *view;
+
+    weighed.data = &data;
+    if (metric == METRIC_LOG_LOSS || metric == METRIC_BRIER)
+        data.report_weights = data.weights;
+
+    Outcomes outcomes = outcomes_of_view(arena, &weighed, predictions);
+    double loss = metric_loss(arena, metric, &outcomes);
+
+    arena_destroy(arena);
+    return loss;
 }

@@ -52,3 +52,15 @@ double metric_score(Arena *arena, Metric metric, const Outcomes *outcomes);
 
 /* Fills in a value for each class. */
 void metric_by_class(Arena *arena, Metric metric, const Outcomes *outcomes, double *values);
+
+/* For comparing models on the same rows: less is better, and an undefined score is zero. */
+double metric_loss(Arena *arena, Metric metric, const Outcomes *outcomes);
+
+/* The same from a view. Losses of probabilities take the class weights, as training does. */
+double validation_loss(Arena *parent, Metric metric, const View *view, const double *predictions);
+
+/* A metric of predicted classes is too coarse to choose by, and R squared follows RMSE. */
+static inline Metric metric_for_choosing(Metric metric)
+{
+    return metric <= METRIC_F1 ? METRIC_LOG_LOSS : metric == METRIC_R2 ? METRIC_RMSE : metric;
+}

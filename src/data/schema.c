@@ -1,6 +1,7 @@
 #include "data/schema.h"
 
 #include "base/error.h"
+#include "base/maths.h"
 #include "data/hashed_text.h"
 #include "data/terms.h"
 
@@ -200,4 +201,16 @@ void row_encode(RowEncoder *encoder, const Input *input, Row *row)
                 row->values[slot + 1 + tag] = tag_flag(&row->terms[slot], tag);
         }
     }
+}
+
+int label_decide(const Label *label, const double *probabilities)
+{
+    const double *thresholds = label->thresholds;
+    int best = 0;
+
+    if (!thresholds)
+        return argmax(probabilities, label->n_classes);
+    for (int k = 1; k < label->n_classes; k++)
+        best = probabilities[k] * thresholds[best] > probabilities[best] * thresholds[k] ? k : best;
+    return best;
 }

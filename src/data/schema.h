@@ -81,6 +81,7 @@ typedef struct Label {
     const char **classes;
     int positive; /* or -1 */
     Rescale rescale;
+    const double *thresholds; /* one for each class, or NULL */
 } Label;
 
 typedef struct Schema {
@@ -119,6 +120,9 @@ static inline int label_n_scores(const Label *label)
 {
     return label->n_classes > 2 ? label->n_classes : 1;
 }
+
+/* The class whose probability is the greatest multiple of its threshold. Ties go to the first. */
+int label_decide(const Label *label, const double *probabilities);
 
 static inline double label_restore(const Label *label, double value)
 {

@@ -34,6 +34,12 @@ void recipe_set(Recipe *recipe, const char *name, double number)
     *recipe_setting(recipe, name) = (Setting){.number = number};
 }
 
+Metric recipe_metric(const Recipe *recipe, const Label *label)
+{
+    return metric_named(
+        recipe_is(recipe, "metric", "auto") ? NULL : recipe_setting(recipe, "metric")->word, label);
+}
+
 int recipe_limit(const Recipe *recipe, const char *name)
 {
     return recipe_is(recipe, name, "none") ? INT32_MAX : recipe_int(recipe, name);
@@ -51,6 +57,12 @@ int recipe_share(const Recipe *recipe, const char *name, int total)
     return (int)CLAMP(count, 1, total);
 }
 
+void shape_notice(const Shape *shape, const char *message)
+{
+    if (shape->notice)
+        shape->notice(message);
+}
+
 void resolve_cap(Recipe *recipe, const Shape *shape, const char *name, double needed, double cap)
 {
     if (!recipe_is(recipe, name, "auto"))
@@ -60,8 +72,8 @@ void resolve_cap(Recipe *recipe, const Shape *shape, const char *name, double ne
         return;
     }
     recipe_set(recipe, name, floor(cap));
-    shape->notice(FORMAT("%s uses %s=%.0f to fit a table of this size", recipe->learner->name, name,
-                         floor(cap)));
+    shape_notice(shape, FORMAT("%s uses %s=%.0f to fit a table of this size", recipe->learner->name,
+                               name, floor(cap)));
 }
 
 void expect_model_bytes(const Recipe *recipe, const Shape *shape, double bytes)

@@ -15,8 +15,12 @@ typedef struct Recipe {
     int n_members;
     struct Recipe **members;
     struct Recipe *meta;
-    bool keeps_margins; /* leaves out the calibration of a learner that gives margins */
-    double seconds;     /* once resolved: about how long a fit takes on one core */
+    int n_candidates;
+    struct Recipe **candidates; /* what tune and auto choose from */
+    const char *search_text;    /* tune's model, with its ranges */
+    bool keeps_margins;         /* leaves out the calibration of a learner that gives margins */
+    double seconds;             /* once resolved: about how long a fit takes on one core */
+    double deadline;            /* once resolved: when its time limit runs out; or zero */
 } Recipe;
 
 /* All that defaults may depend on. */
@@ -28,8 +32,16 @@ typedef struct Shape {
     int width;      /* of the same as a dense vector */
     bool has_terms;
     int n_categories, most_levels;
-    void (*notice)(const char *message);
+    void (*notice)(const char *message); /* or NULL */
+    double started_at; /* the call's start, for the outermost recipe of a fit; or zero */
 } Shape;
+
+/* What the outermost recipe found out, beyond its model. */
+typedef struct Findings {
+    Arena *arena;
+    const char *recipe; /* that fits such a model without a search; or NULL */
+    const double *thresholds;
+} Findings;
 
 typedef struct Fit {
     const Recipe *recipe;
@@ -40,6 +52,7 @@ typedef struct Fit {
     double *member_weights; /* for a meta-model to fill in, if it gives its members weights */
     Progress *progress;     /* or NULL */
     double deadline;        /* when a learner that can do so settles for what it has; or zero */
+    Findings *findings;     /* NULL for any but the outermost recipe */
 } Fit;
 
 /* The form in which a learner takes features. */
@@ -58,6 +71,7 @@ struct Learner {
     Tasks tasks;
     bool gives_margins; /* for classes; they are calibrated into probabilities */
     int max_members;    /* 0 unless it is an ensemble */
+    bool is_outermost_only;
 
     /* For one that can only be a meta-model. */
     bool is_meta_only;
@@ -87,6 +101,20 @@ struct Learner {
         "scale", PARAMETER_BOOLEAN, "true", .description = "Whether to standardize numbers."       \
     }
 
+#define METRIC_PARAMETER                                                                           \
+    {                                                                                              \
+        "metric", PARAMETER_WORD, "auto",                                                          \
+            .words =                                                                               \
+                "auto, accuracy, error_rate, balanced_accuracy, precision, recall, f1, roc_auc, "  \
+                "average_precision, log_loss, brier, rmse, mae, r2",                               \
+            "What to choose by. Auto is log_loss or rmse."                                         \
+    }
+
+#define FOLDS_PARAMETER(default_folds)                                                             \
+    {                                                                                              \
+        "folds", PARAMETER_INTEGER, default_folds, 2, MAX_FOLDS, NULL, "The number of folds."      \
+    }
+
 /* For the learners that read target statistics. */
 #define PAIRS_PARAMETER                                                                            \
     {                                                                                              \
@@ -114,11 +142,16 @@ static inline bool recipe_flag(const Recipe *recipe, const char *name)
     return recipe_is(recipe, name, "true");
 }
 
+/* Fails for a metric of the other task. */
+Metric recipe_metric(const Recipe *recipe, const Label *label);
+
 /* INT32_MAX for `none`. */
 int recipe_limit(const Recipe *recipe, const char *name);
 
 /* A count or a fraction of the total, from 1 to the total. */
 int recipe_share(const Recipe *recipe, const char *name, int total);
+
+void shape_notice(const Shape *shape, const char *message);
 
 /* Turns `auto` into `none` where `needed` fits under the cap, and else into the cap, with a notice.
  */

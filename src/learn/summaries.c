@@ -88,7 +88,9 @@ static void fill_table(const Summarizing *job, Summary *summary, const View *vie
 {
     size_t n_effects = summary->n_effects, width = summary_table_width(summary);
     int n_classes = view_label(view)->n_classes;
-    double smoothing = summary->of_terms ? TERM_SMOOTHING : LEVEL_SMOOTHING;
+    /* In proportion to the rows, so that the folds' effects are as large as the stored ones. */
+    double smoothing = (summary->of_terms ? TERM_SMOOTHING : LEVEL_SMOOTHING) * view->n_rows /
+                       job->fit->view->n_rows;
     const double *overall = sums + summary->n_keys * (n_effects + 1);
 
     sum_labels(job, summary, view, sums);
@@ -97,7 +99,7 @@ static void fill_table(const Summarizing *job, Summary *summary, const View *vie
         const double *own = sums + key * (n_effects + 1);
         float *entry = summary->table + key * width;
 
-        if (own[n_effects] == 0)
+        if (own[n_effects] == 0 || (summary->of_terms && own[n_effects] == overall[n_effects]))
             continue;
         for (size_t e = 0; e < n_effects; e++) {
             double prior = n_classes > 0 ? (overall[e] + 0.5) / (overall[n_effects] + 1)

@@ -37,6 +37,24 @@ void feed_features(Feed feed, const Label *label, const double *prediction, floa
     }
 }
 
+static void write_member(const Member *member, Bytes *out)
+{
+    put_string(out, member->name);
+    /* One NaN, since its sign depends on the CPU that made it. */
+    PUT(out, double, isnan(member->weight) ? NAN : member->weight);
+    for (Metric metric = 0; metric < N_METRICS; metric++)
+        PUT(out, double, isnan(member->scores[metric]) ? NAN : member->scores[metric]);
+}
+
+static Member read_member(Reader *reader)
+{
+    Member member = {get_string(reader)};
+
+    member.weight = GET(reader, double);
+    get_into(reader, member.scores, sizeof member.scores);
+    return member;
+}
+
 void ensemble_write(const Ensemble *ensemble, Bytes *member_models, Bytes *out)
 {
     put_int(out, MODEL_ENSEMBLE);
@@ -45,15 +63,12 @@ void ensemble_write(const Ensemble *ensemble, Bytes *member_models, Bytes *out)
     put_int(out, ensemble->feed.as_log_odds);
     put_int(out, ensemble->is_one_model);
     put_string(out, ensemble->meta_name);
+    put_int(out, ensemble->n_dropped);
+    for (int m = 0; m < ensemble->n_dropped; m++)
+        write_member(&ensemble->dropped[m], out);
     put_int(out, ensemble->n_members);
     for (int m = 0; m < ensemble->n_members; m++) {
-        const Member *member = &ensemble->members[m];
-
-        put_string(out, member->name);
-        /* One NaN, since its sign depends on the CPU that made it. */
-        PUT(out, double, isnan(member->weight) ? NAN : member->weight);
-        for (Metric metric = 0; metric < N_METRICS; metric++)
-            PUT(out, double, isnan(member->scores[metric]) ? NAN : member->scores[metric]);
+        write_member(&ensemble->members[m], out);
         put_and_release(out, &member_models[m]);
     }
 }
@@ -105,12 +120,14 @@ Model *ensemble_open(Opener *opener)
     self->feed.as_log_odds = get_int(reader, 0, 1);
     self->is_one_model = get_int(reader, 0, 1);
     self->meta_name = get_string(reader);
+    self->n_dropped = get_count(reader, 0, MAX_MEMBERS);
+    self->dropped = NEW(opener->arena, Member, self->n_dropped);
+    for (int m = 0; m < self->n_dropped; m++)
+        self->dropped[m] = read_member(reader);
     self->n_members = get_count(reader, 1, MAX_MEMBERS);
     self->members = NEW(opener->arena, Member, self->n_members);
     for (Member *member = self->members; member < self->members + self->n_members; member++) {
-        member->name = get_string(reader);
-        member->weight = GET(reader, double);
-        get_into(reader, member->scores, sizeof member->scores);
+        *member = read_member(reader);
         member->model = model_open(opener);
         member->prediction = NEW(opener->arena, double, label_n_outputs(self->label));
         total_weight += member->weight < 0 ? NAN : member->weight;

@@ -34,6 +34,8 @@ typedef struct Ensemble {
     bool is_one_model; /* to users: a bag, or a calibrated model */
     int n_members;
     Member *members;
+    int n_dropped;
+    Member *dropped; /* tried and not kept: they have scores, but no models */
     const char *meta_name;
     Derived meta;
 } Ensemble;

@@ -120,6 +120,7 @@ Model *linear_open(Opener *opener)
         linear->means = get_floats(opener->reader, n_numbers * self->label->n_classes);
         linear->precisions = get_floats(opener->reader, n_numbers * self->label->n_classes);
     }
+    opener->nanoseconds += 50 + 0.5 * (double)(n_numbers * n_scores);
     self->numbers = NEW(opener->arena, float, n_numbers);
     self->number_weights = NEW(opener->arena, float, n_numbers *n_scores);
     for (size_t i = 0; i < n_numbers; i++)

@@ -145,6 +145,22 @@ static int list_slots(const Opener *opener, int use, bool of_terms, int *slots)
     return count;
 }
 
+static Opener opener_of_view(Arena *arena, const Bytes *model, const View *view)
+{
+    Reader reader = {arena, model->data, model->data + model->length};
+
+    return opener_new(NEW_COPY(arena, Reader, &reader, 1), view_label(view), view->space);
+}
+
+double model_nanoseconds(Arena *arena, const Bytes *model, const View *view)
+{
+    Opener opener = opener_of_view(arena_child(arena), model, view);
+
+    model_open(&opener);
+    arena_destroy(opener.arena);
+    return opener.nanoseconds;
+}
+
 typedef struct Prediction {
     Arena *arena;
     const Bytes *model;
@@ -159,8 +175,7 @@ static void predict_part(void *context, int part)
     const View *view = job->view;
     const Feature **features = view->space.features;
     Arena *scratch = arena_child(job->arena);
-    Reader reader = {scratch, job->model->data, job->model->data + job->model->length};
-    Opener opener = opener_new(&reader, view_label(view), view->space);
+    Opener opener = opener_of_view(scratch, job->model, view);
     Model *model = model_open(&opener);
     Row row = row_new(scratch, opener.n_slots);
     int *valued = NEW(scratch, int, view->space.count),

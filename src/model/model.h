@@ -40,7 +40,8 @@ typedef struct Opener {
     Space space;
     uint8_t *uses; /* by slot */
     int depth;
-    int n_slots; /* the widest that the row gets */
+    double nanoseconds; /* about how long a prediction takes, whatever the machine */
+    int n_slots;        /* the widest that the row gets */
 
     const struct Predictor *whole; /* if it is a stored model that is being opened */
 } Opener;
@@ -76,6 +77,9 @@ void derived_predict(const Derived *derived, Row *row, double *prediction);
 
 /* Turns label_n_scores() scores into a prediction, in place. */
 void link_scores(const Label *label, double *scores);
+
+/* Opener.nanoseconds, of a model just written for that view. */
+double model_nanoseconds(Arena *arena, const Bytes *model, const View *view);
 
 /* Predicts a view's rows with a model just written. Row r goes to r * label_n_outputs(). */
 void model_predict_view(Arena *arena, const Bytes *model, const View *view, double *predictions);

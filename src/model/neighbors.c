@@ -88,6 +88,7 @@ Model *neighbors_open(Opener *opener)
                 "A class does not exist");
         require(stored->weights[i] > 0, "A weight is not positive");
     }
+    opener->nanoseconds += stored->points.count * (1 + 0.06 * stored->points.n_dimensions);
     self->point = NEW(opener->arena, float, stored->points.n_dimensions);
     self->distances = NEW(opener->arena, float, stored->points.stride);
     self->nearest = NEW(opener->arena, int, stored->n_neighbors);

@@ -92,6 +92,7 @@ Model *network_open(Opener *opener)
     for (Layer *layer = network->layers; layer < network->layers + network->n_layers; layer++) {
         *layer = layer_shaped(width, get_int(reader, 1, MAX_LAYER_WIDTH));
         layer->weights = get_matrix(reader, width + 1, layer->n_outputs, layer->stride);
+        opener->nanoseconds += 0.06 * width * layer->stride;
         width = layer->n_outputs;
         widest = MAX(widest, layer->stride);
     }

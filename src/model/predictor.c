@@ -12,32 +12,37 @@ typedef struct Header {
     Digest digest;   /* of all that follows */
 } Header;
 
-static void write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
-                        bool has_parts, Bytes *out)
+static void write_start(const Dataset *data, const char *recipe_as_given, bool has_parts,
+                        Bytes *out)
 {
     bytes_extend(out, sizeof(Header));
     lineage_write(&data->lineage, out);
     schema_write(&data->schema, out);
-    put_string(out, recipe);
     put_string(out, recipe_as_given);
     put_int(out, data->n_rows);
     put_int(out, has_parts);
 }
 
-void predictor_write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
-                           Bytes *out)
+void predictor_write_start(const Dataset *data, const char *recipe_as_given, Bytes *out)
 {
-    write_start(data, recipe, recipe_as_given, false, out);
+    write_start(data, recipe_as_given, false, out);
     profile_write(data, out);
 }
 
-void predictor_write_start_of_parts(const Dataset *data, const char *recipe,
-                                    const char *recipe_as_given, Bytes *out)
+void predictor_write_start_of_parts(const Dataset *data, const char *recipe_as_given, Bytes *out)
 {
-    write_start(data, recipe, recipe_as_given, true, out);
+    write_start(data, recipe_as_given, true, out);
 }
 
-void predictor_write_end(Bytes *out)
+void predictor_write_end(const Label *label, const char *recipe, Bytes *out)
+{
+    put_string(out, recipe);
+    put_int(out, label->thresholds != NULL);
+    PUT_ARRAY(out, label->thresholds, label->thresholds ? label->n_classes : 0);
+    predictor_seal(out);
+}
+
+void predictor_seal(Bytes *out)
 {
     Header header = {.format = MODEL_FORMAT, .length = out->length};
 
@@ -85,7 +90,6 @@ Predictor *predictor_read_body(Reader *reader, int n_wholes)
     Schema *schema = &predictor->schema;
 
     *schema = schema_read(reader);
-    predictor->recipe = get_string(reader);
     predictor->recipe_as_given = get_string(reader);
     predictor->n_rows = get_int(reader, 1, MAX_ROWS);
     predictor->n_wholes = n_wholes;
@@ -101,6 +105,9 @@ Predictor *predictor_read_body(Reader *reader, int n_wholes)
 
     opener.whole = has_parts ? predictor : NULL;
     predictor->root = model_open(&opener);
+    predictor->recipe = get_string(reader);
+    if (get_int(reader, 0, schema->label.n_classes > 1))
+        schema->label.thresholds = get_doubles(reader, schema->label.n_classes);
     predictor->binner = binner_open(&opener, 0);
     arena_release(arena, opener.uses);
     if (has_parts)

@@ -25,16 +25,17 @@ typedef struct Predictor {
     double *prediction;
 } Predictor;
 
-/* Writes all but the root model, whose bytes must follow. */
-void predictor_write_start(const Dataset *data, const char *recipe, const char *recipe_as_given,
-                           Bytes *out);
+/* The root model's bytes must follow. */
+void predictor_write_start(const Dataset *data, const char *recipe_as_given, Bytes *out);
 
 /* The same for a model made of parts, whose profiles serve as its own. */
-void predictor_write_start_of_parts(const Dataset *data, const char *recipe,
-                                    const char *recipe_as_given, Bytes *out);
+void predictor_write_start_of_parts(const Dataset *data, const char *recipe_as_given, Bytes *out);
+
+/* Adds what is known only after the fit, the full recipe and the thresholds, and seals it. */
+void predictor_write_end(const Label *label, const char *recipe, Bytes *out);
 
 /* Completes the header. */
-void predictor_write_end(Bytes *out);
+void predictor_seal(Bytes *out);
 
 /* Fails, saying why, unless the bytes are a whole and undamaged model of a known format. */
 Digest predictor_verify(const char *bytes, size_t length);

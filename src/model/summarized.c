@@ -103,6 +103,7 @@ Model *summarized_open(Opener *opener)
         }
         n_features += summary_n_features(s);
     }
+    opener->nanoseconds += 15.0 * n_features;
     self->inner = derived_open(opener, n_features);
     return &self->model;
 }

@@ -119,6 +119,7 @@ Model *support_vectors_open(Opener *opener)
         stored->class_ends[k] = end = get_int(reader, end, stored->points.count);
     stored->coefficients = get_floats(reader, n_coefficient_rows(label) * stored->points.count);
     stored->biases = get_doubles(reader, n_machines(label));
+    opener->nanoseconds += stored->points.count * (1 + 0.06 * stored->points.n_dimensions);
     self->point = NEW(opener->arena, float, stored->points.n_dimensions);
     self->similarities = NEW(opener->arena, float, stored->points.stride);
     self->odds = NEW(opener->arena, float, label->n_classes * label->n_classes);

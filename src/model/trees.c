@@ -213,6 +213,7 @@ Model *trees_open(Opener *opener)
     self->walk.n_trees = n_trees;
     self->leaves = NEW(arena, uint32_t, n_trees);
     read_trees(opener, self);
+    opener->nanoseconds += MIN(0.05 * self->walk.roots[n_trees], 40.0 * n_trees);
     self->sweeper = sweeper_new(arena, &self->walk, opener->space);
     if (self->sweeper) {
         arena_release(arena, self->walk.nodes);

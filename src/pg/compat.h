@@ -22,6 +22,10 @@
 #include "varatt.h"
 #endif
 
+#if PG_VERSION_NUM < 160000
+#define pgstat_get_local_beentry_by_index pgstat_fetch_stat_local_beentry
+#endif
+
 /* Starts the definition of a function that SQL calls. */
 #define SQL_FUNCTION(name)                                                                         \
     PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                                      \

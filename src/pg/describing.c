@@ -57,6 +57,11 @@ SQL_FUNCTION(ens_describe)
     for (int k = 0; k < label->n_classes; k++)
         append_string(&json, k == 0 ? "[" : ", ", label->classes[k]);
     appendStringInfoString(&json, label->n_classes > 0 ? "]" : "null");
+    for (int k = 0; label->thresholds && k < label->n_classes; k++) {
+        append_string(&json, k == 0 ? ", \"thresholds\": {" : ", ", label->classes[k]);
+        appendStringInfo(&json, ": %.15g%s", label->thresholds[k],
+                         k == label->n_classes - 1 ? "}" : "");
+    }
     for (int i = 0; i < schema->n_columns; i++)
         append_string(&json, i == 0 ? ", \"features\": [" : ", ", schema->columns[i].name);
     for (int i = 0; i < schema->n_columns; i++) {

@@ -54,29 +54,39 @@ SQL_FUNCTION(ens_evaluate)
     return (Datum)0;
 }
 
+static void return_part(FunctionCallInfo call, const Part *part, Metric metric, double score)
+{
+    ResultRow row = {0};
+
+    row_add_int(&row, part->level);
+    row_add_text(&row, part->member.name);
+    row_add_number(&row, part->member.weight);
+    row_add_text(&row, metric_names[metric]);
+    row_add_number(&row, score);
+    row_return(call, &row);
+}
+
 SQL_FUNCTION(ens_members)
 {
     Evaluation e = evaluation_start(fcinfo);
     Metric metric = metric_argument(&e);
-    ResultRow row = {0};
+    const Roster *roster = &e.model->roster;
 
     if (argument(&e.arguments, "source").is_given)
         evaluation_run(&e, PREDICT_MEMBERS);
     else if (argument(&e.arguments, "weight_col").is_given)
         fail(ERROR_ARGUMENT, "weight_col needs a source");
     InitMaterializedSRF(fcinfo, 0);
-    for (int p = 0; p < e.model->roster.count; p++) {
-        const Part *part = &e.model->roster.parts[p];
+    for (int p = 0; p < roster->count; p++) {
+        const Part *part = &roster->parts[p];
         Outcomes outcomes = e.predictions ? outcomes_of_part(&e, p) : (Outcomes){0};
 
-        row_add_int(&row, part->level);
-        row_add_text(&row, part->member.name);
-        row_add_number(&row, part->member.weight);
-        row_add_text(&row, metric_names[metric]);
-        row_add_number(&row, e.predictions ? metric_score(e.arena, metric, &outcomes)
-                                           : part->member.scores[metric]);
-        row_return(fcinfo, &row);
+        return_part(fcinfo, part, metric,
+                    e.predictions ? metric_score(e.arena, metric, &outcomes)
+                                  : part->member.scores[metric]);
     }
+    for (int p = 0; p < roster->n_dropped && !e.predictions; p++)
+        return_part(fcinfo, &roster->dropped[p], metric, roster->dropped[p].member.scores[metric]);
     MemoryContextDelete(e.context);
     return (Datum)0;
 }

@@ -24,7 +24,7 @@ static int output_to_explain(FunctionCallInfo call, const CachedModel *model)
         return class_of_call(call, model);
     if (label->n_classes == 0 || label->positive >= 0)
         return MAX(label->positive, 0);
-    return argmax(predictor_run(model->predictor), label->n_classes);
+    return label_decide(label, predictor_run(model->predictor));
 }
 
 static void return_contribution(FunctionCallInfo call, const char *feature, const char *value,

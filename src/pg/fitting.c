@@ -3,13 +3,12 @@
 
 #include "catalog/pg_type.h"
 #include "common/shortest_dec.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "analyze/cross_validate.h"
 #include "combine/fit.h"
 #include "combine/recipe.h"
-
-enum { MAX_VALIDATION_FOLDS = 100 };
 
 typedef struct Validation {
     Arena *arena;
@@ -48,6 +47,9 @@ static const char *spell_argument(const Arguments *arguments, const char *name)
 
     if (given.type == FLOAT8OID)
         return double_to_shortest_decimal(DatumGetFloat8(given.value));
+    if (given.type == INTERVALOID)
+        return double_to_shortest_decimal(DatumGetFloat8(
+            DirectFunctionCall2(interval_part, CStringGetTextDatum("epoch"), given.value)));
     if (given.type != FLOAT8ARRAYOID)
         return string_argument(arguments, name);
     deconstruct_array(DatumGetArrayTypeP(given.value), FLOAT8OID, sizeof(float8), FLOAT8PASSBYVAL,
@@ -94,6 +96,11 @@ SQL_FUNCTION(ens_vote_fit)
     return train_ensemble(fcinfo, &vote);
 }
 
+SQL_FUNCTION(ens_auto_fit)
+{
+    return train_ensemble(fcinfo, &automatic);
+}
+
 SQL_FUNCTION(ens_fit)
 {
     Training training = training_start(arguments_of(fcinfo));
@@ -122,8 +129,8 @@ SQL_FUNCTION(ens_cross_validate)
     Names models = models_argument(arguments);
 
     v.n_folds = DatumGetInt32(required_argument(arguments, "folds"));
-    if (v.n_folds < 2 || v.n_folds > MAX_VALIDATION_FOLDS)
-        fail(ERROR_ARGUMENT, "folds must be from 2 to %d", MAX_VALIDATION_FOLDS);
+    if (v.n_folds < 2 || v.n_folds > MAX_FOLDS)
+        fail(ERROR_ARGUMENT, "folds must be from 2 to %d", MAX_FOLDS);
     v.recipes = NEW(v.arena, Recipe *, models.count);
     for (; v.n_recipes < models.count; v.n_recipes++)
         v.recipes[v.n_recipes] = recipe_parse(v.arena, models.items[v.n_recipes]);

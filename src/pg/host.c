@@ -13,6 +13,7 @@
 #include "base/pool.h"
 #include "base/syntax.h"
 #include "kernel/kernel.h"
+#include "pg/watch.h"
 
 PG_MODULE_MAGIC;
 
@@ -57,18 +58,22 @@ static void stop_pool(int code, Datum pool)
 void run_on_workers(Arena *arena, void (*body)(void *context), void *context)
 {
     Pool **pool = NEW_ZEROED(arena, Pool *, 1);
+    Watch watch = watch_start();
 
     /* Unlike PG_CATCH, this also runs when the backend is terminated. */
     PG_ENSURE_ERROR_CLEANUP(stop_pool, PointerGetDatum(pool));
     {
         *pool = pool_start(arena, n_threads, body, context);
-        while (!pool_wait(*pool, POLL_MILLISECONDS))
+        while (!pool_wait(*pool, POLL_MILLISECONDS)) {
             CHECK_FOR_INTERRUPTS();
+            watch_update(&watch);
+        }
     }
     PG_END_ENSURE_ERROR_CLEANUP(stop_pool, PointerGetDatum(pool));
 
     const Error *error = pool_stop(*pool);
 
+    watch_end();
     if (error)
         error_raise(error);
 }
@@ -198,5 +203,6 @@ void _PG_init(void)
     DefineCustomEnumVariable("ensemble.simd", "Instruction set of the vector kernels.",
                              "All of them give the same results.", &simd, SIMD_AUTO, simd_choices,
                              PGC_USERSET, 0, check_simd, assign_simd, NULL);
+    watch_define_setting();
     MarkGUCPrefixReserved("ensemble");
 }

@@ -86,8 +86,7 @@ SQL_FUNCTION(ens_predict)
 
     if (!prediction)
         PG_RETURN_NULL();
-    return CStringGetTextDatum(
-        string_to_server(label->classes[argmax(prediction, label->n_classes)]));
+    return CStringGetTextDatum(string_to_server(label->classes[label_decide(label, prediction)]));
 }
 
 SQL_FUNCTION(ens_predict_as)
@@ -99,7 +98,7 @@ SQL_FUNCTION(ens_predict_as)
 
     if (!prediction)
         PG_RETURN_NULL();
-    return label->n_classes > 0 ? result_of_class(type, model, argmax(prediction, label->n_classes))
+    return label->n_classes > 0 ? result_of_class(type, model, label_decide(label, prediction))
                                 : result_of_value(type, label, *prediction);
 }
 

@@ -5,6 +5,7 @@
 #include "combine/fit.h"
 #include "combine/recipe.h"
 #include "pg/memory_hint.h"
+#include "pg/watch.h"
 
 typedef struct Fitting {
     Arena *arena;
@@ -34,7 +35,9 @@ bytea *bytea_of_bytes(const Bytes *bytes)
 static void scan_source(TrainingScan *scan, Training *training, Source *source)
 {
     training_scan_start(scan, training, row_reader_new(source, &training->arguments));
+    watch_reading();
     source_scan(source, training_scan_add, scan);
+    watch_end();
 }
 
 Dataset *scan_dataset(Training *training, Source *source)
@@ -49,6 +52,7 @@ static void fit_model(void *context)
 {
     Fitting *f = context;
 
+    progress_set_stage(STAGE_PREPARING);
     f->model = fit_stored_model(f->arena, f->data, f->recipe, f->seed);
 }
 
@@ -60,10 +64,6 @@ static bool has_one_class(const Dataset *data)
     return data->classes != NULL;
 }
 
-static void say_nothing(const char *message)
-{
-}
-
 bytea *train_on_scan(TrainingScan *scan, Recipe *recipe)
 {
     const Training *training = scan->training;
@@ -73,9 +73,10 @@ bytea *train_on_scan(TrainingScan *scan, Recipe *recipe)
     if (has_one_class(fitting.data)) {
         fitting.model = certain_stored_model(fitting.arena, fitting.data, recipe);
     } else {
-        Shape shape = shape_of_dataset(fitting.arena, fitting.data,
-                                       training->is_quiet ? say_nothing : notice);
+        Shape shape =
+            shape_of_dataset(fitting.arena, fitting.data, training->is_quiet ? NULL : notice);
 
+        shape.started_at = training->started_at > 0 ? training->started_at : clock_seconds();
         recipe_resolve(recipe, &shape);
         training_run(training, fit_model, &fitting);
     }
@@ -88,6 +89,7 @@ bytea *train_on_source(Training *training, Source *source, Recipe *recipe)
     MemoryHint hint;
 
     memory_hint_start(&hint, &scan, recipe);
+    training->started_at = clock_seconds();
     scan_source(&scan, training, source);
 
     bytea *model = train_on_scan(&scan, recipe);

@@ -3,6 +3,7 @@
 #include "utils/datum.h"
 
 #include "analyze/leak.h"
+#include "base/progress.h"
 #include "base/hash.h"
 #include "pg/infer.h"
 #include "pg/options.h"
@@ -252,6 +253,7 @@ static void build_dataset(void *context)
     Building *building = context;
     const Training *training = building->scan->training;
 
+    progress_set_stage(STAGE_PREPARING);
     building->data = dataset_build(training->arena, &building->scan->table, building->seed);
     building->data->lineage = building->scan->lineage;
     arena_destroy(building->scan->table.arena);

@@ -12,6 +12,7 @@ typedef struct Training {
     Arena *arena;
     Arguments arguments;
     bool is_quiet;
+    double started_at; /* or zero, if a time limit starts after the scan */
 
     /* Optional, in place of run_on_workers() and of settle_label(). */
     void (*run)(Arena *arena, void (*body)(void *context), void *context);

@@ -12,7 +12,7 @@ static void open_and_score(void *context)
 
     kernels = kernels_for(kernels_for(simd) ? simd : SIMD_AUTO);
     if (model.length >= HEADER_BYTES)
-        predictor_write_end(&model);
+        predictor_seal(&model);
     insist(scores_soundly(open_model(input->arena, model)), "a prediction is unsound");
 }
 

@@ -165,9 +165,9 @@ static Candidate search_panel(const BoostedGrower *g, const Panel *panel, const 
         (int32_t)MIN(MIN(MIN_LEVEL_ROWS, g->rule.min_leaf_rows - 0.5) * per_row, PACKED_RANGE),
         (float)MIN(LEVEL_L2 * g->hessian_scale, 1e12)};
     double total = gradient_of(rule.total);
-
-    /* Less than this is rounding. */
-    Candidate best = {(float)(1e-6 * total * total / (hessian_of(rule.total) + rule.l2 + 1)), -1};
+    double rounding = 1e-6 * total * total / (hessian_of(rule.total) + rule.l2 + 1);
+    double min_gain = g->rule.min_gain * g->gradient_scale * g->gradient_scale / g->hessian_scale;
+    Candidate best = {(float)MIN(rounding + min_gain, 1e30), -1};
 
     rule.min_hessian = (int32_t)CLAMP(min_hessian, 1, PACKED_RANGE);
     for (int f = panel->first; f < panel->first + panel->count; f++) {

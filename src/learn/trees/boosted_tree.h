@@ -8,6 +8,7 @@ typedef struct BoostingRule {
     double l2, rate;
     double max_step; /* of a leaf, before the rate */
     bool draws_thresholds;
+    double min_gain;
 } BoostingRule;
 
 /* The rows that a tree learns from, and those that only follow its splits. Each list ascends. */

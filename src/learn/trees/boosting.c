@@ -79,7 +79,8 @@ static void start_growers(Booster *b)
         recipe_number(recipe, "l2_regularization"),
         recipe_number(recipe, "learning_rate"),
         b->loss.n_classes > 0 ? MAX_LOG_ODDS_STEP : HUGE_FEATURE,
-        recipe_is(recipe, "splitter", "random")};
+        recipe_is(recipe, "splitter", "random"),
+        b->loss.n_classes > 0 ? recipe_number(recipe, "min_split_gain") : 0};
 
     b->n_growers = MIN((int)b->n_scores, pool_threads());
     b->growers = NEW(b->fit->arena, BoostedGrower *, b->n_growers);
@@ -271,6 +272,8 @@ static const Parameter parameters[] = {
      "log_range(2, 50)"},
     {"l2_regularization", PARAMETER_REAL, "1", 0, 1e9, NULL, "The penalty on leaf values.",
      "log_range(0.1, 30)"},
+    {"min_split_gain", PARAMETER_REAL, "0.001", 0, 1e9, NULL,
+     "For classes, the least gain in twice the log likelihood that is worth a split."},
     {"subsample", PARAMETER_REAL, "1", 0.001, 1, NULL, "The share of rows that each round sees.",
      "any(1, 1, range(0.6, 0.9))"},
     {"max_features", PARAMETER_COUNT_OR_FRACTION, "1.0", 1, MAX_FEATURES, "sqrt, log2, none",
