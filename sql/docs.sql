@@ -1,4 +1,4 @@
--- The SQL of the guide, the reference and the page on columns runs, and shows what they say it does.
+-- The SQL of the guide, the reference and the pages on columns and AutoML runs, and shows what they say it does.
 \pset tuples_only on
 \pset format unaligned
 BEGIN;
@@ -28,4 +28,7 @@ BEGIN;
 \set page docs/reference.md
 \i test/run-page.sql
 SELECT ens_score(model, 'loans', 'roc_auc') > 0.9 FROM models;
+\set page docs/automl.md
+\i test/run-page.sql
+SELECT name, ens_score(model, 'loans', 'roc_auc') > 0.9 FROM models ORDER BY name;
 ROLLBACK;

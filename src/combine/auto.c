@@ -172,7 +172,7 @@ static void fit_auto(const Fit *fit)
                    : split_holdout(arena, fit->view, holdout_share(fit->view->n_rows), fit->seed);
     require_splits(c.splits, fit->view, "auto");
     run_contest(&c);
-    if (fit->findings)
+    if (fit->progress == &call_progress)
         progress_set_stage(STAGE_COMBINING);
 
     Finalists finalists = choose_finalists(fit, &c.level);

@@ -60,7 +60,7 @@ static void fit_level(const Fit *fit, Splits splits, Keep keep)
 
     Level level = level_fit(&part, recipe->members, recipe->n_members, splits, keep);
 
-    if (fit->findings)
+    if (fit->progress == &call_progress)
         progress_set_stage(STAGE_COMBINING);
     part.progress = &of_meta;
     level_score(fit, &level);

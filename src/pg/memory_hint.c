@@ -1,6 +1,7 @@
 /* Memory may run out long before the fit is known, so these are generous guesses. */
 #include "pg/memory_hint.h"
 
+#include "combine/recipe.h"
 #include "pg/host.h"
 
 enum {
@@ -9,6 +10,7 @@ enum {
     BYTES_A_PREDICTION = 48,
     BYTES_A_TREE = 60, /* of a forest, whose leaves are about as many as the rows */
     DEFAULT_MEMBERS = 4,
+    AUTO_MEMBERS = 16,
     DEFAULT_TREES = 100,
 };
 
@@ -17,6 +19,10 @@ static double bytes_a_row(const Recipe *recipe, int n_outputs)
     const Learner *learner = recipe->learner;
     double bytes = BYTES_A_PREDICTION * n_outputs;
 
+    if (learner == &tune && recipe->n_candidates > 0)
+        return 2 * bytes_a_row(recipe->candidates[0], n_outputs);
+    if (learner == &automatic)
+        return AUTO_MEMBERS * bytes + 4 * BYTES_A_TREE * DEFAULT_TREES;
     if (learner->max_members > 0 && recipe->n_members == 0)
         return DEFAULT_MEMBERS * bytes + BYTES_A_TREE * DEFAULT_TREES;
     if (learner == &random_forest || learner == &extra_trees)

@@ -3,8 +3,8 @@
 #include "utils/datum.h"
 
 #include "analyze/leak.h"
-#include "base/progress.h"
 #include "base/hash.h"
+#include "base/progress.h"
 #include "pg/infer.h"
 #include "pg/options.h"
 #include "pg/weights.h"

@@ -1,5 +1,6 @@
 """The rows that both sides train on: real ones from a catalog, or synthetic ones from a seed."""
 
+import csv
 import json
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -60,6 +61,18 @@ class Dataset:
 def catalog(folder: Path) -> list[Dataset]:
     entries = json.loads((folder / "catalog.json").read_text())
     return [Dataset(e["name"], e["task"], e["label"], e["columns"], folder) for e in entries]
+
+
+def reference(data: Dataset) -> dict[str, dict[str, float]]:
+    """The peers' recorded figures, by peer, from the data folder's reference.tsv if it has one."""
+    if data.folder is None or not (path := data.folder / "reference.tsv").exists():
+        return {}
+    lines = csv.DictReader(path.read_text().splitlines(), delimiter="\t")
+    return {
+        line["peer"]: {key: float(line[key]) for key in ("test_loss", "scoring_us_per_row")}
+        for line in lines
+        if line["data"] == data.name
+    }
 
 
 def synthetic(shape: str, train_rows: int, test_rows: int = 10_000) -> Dataset:

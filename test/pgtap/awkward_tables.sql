@@ -93,11 +93,9 @@ FROM recipes, ens_fit('holes', 'amount', recipe, exclude => '{grade}') AS model 
 
 CREATE VIEW with_constants AS SELECT a, b, c, NULL::text[] AS no_tags, '{x}'::text[] AS same_tags, i, grade FROM points;
 CREATE VIEW constants_train AS SELECT * FROM with_constants WHERE i <= 200;
-SELECT todo_start('constant tags');
 SELECT cmp_ok(ens_score(ens_fit('constants_train', 'grade', recipe, exclude => '{i}'), 'with_constants', 'accuracy'),
               '>', 0.5::float8, learner || ' is not upset by constant tags')
 FROM recipes;
-SELECT todo_end();
 
 CREATE TABLE null_or_zero AS
 SELECT CASE i % 3 WHEN 0 THEN NULL WHEN 1 THEN 0 ELSE 2 * (i % 2) - 1 END AS x, i % 3 = 0 AS y

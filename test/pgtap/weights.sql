@@ -42,7 +42,7 @@ CREATE FUNCTION recall(recipe text, class_weight text) RETURNS float8 LANGUAGE s
 RETURN ens_score(ens_fit('claims', 'y', recipe, class_weight => class_weight, positive_class => 'fraud'),
                  'claims', 'recall');
 SELECT cmp_ok(recall(recipe, '{"fraud": 10}'), '>', recall(recipe, NULL) + 0.2, learner || ': more weight, more recall')
-FROM recipes;
+FROM recipes WHERE learner <> 'threshold';  -- which is tuned for an unweighted metric
 SELECT cmp_ok(recall('logistic_regression', 'balanced'), '>', recall('logistic_regression', NULL) + 0.3,
               'balanced favours the rare class');
 SELECT cmp_ok(abs(ens_predict_proba(ens_fit('claims', 'y', 'decision_tree(min_samples_split=1000)',

@@ -52,6 +52,7 @@ static const Learner *random_learner(Random *random, int n_classes, int depth, b
 
     FOR_EACH_LEARNER (learner)
         if (learner_can_fit(learner, n_classes) && (is_meta || !learner->is_meta_only) &&
+            (depth == 0 || (!learner->is_outermost_only && learner != &tune)) &&
             (depth < 2 || learner->max_members == 0) && random_below(random, ++n_seen) == 0)
             chosen = learner;
     return chosen;

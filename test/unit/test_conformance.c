@@ -81,10 +81,6 @@ static void check_each_kind_of_column(Candidate candidate)
     for (unsigned column = WITH_NUMBERS; column <= WITH_CODE; column *= 2) {
         if (column == WITH_INSTANT && takes_numbers_for_counts(candidate))
             continue;
-        /* TODO: the summaries of prose mislead these learners when there are many classes. */
-        if (column == WITH_PROSE && candidate.learner->reads == READS_DENSE &&
-            candidate.n_classes > 2)
-            continue;
         check_unexplained(candidate, sample_for(candidate, column, 1),
                           sample_for(candidate, column, 2), 0.5);
     }

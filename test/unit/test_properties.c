@@ -141,7 +141,7 @@ static void check_serving(Trial *trial)
     recipe_resolve(recipe, &shape);
     if (recipe_reads_bins(recipe))
         dataset_bin(scratch, data);
-    fit_recipe(&(Fit){recipe, &view, trial->seed, scratch, &root});
+    fit_recipe(&(Fit){recipe, &view, trial->seed, scratch, &root, .findings = &(Findings){arena}});
     model_predict_view(scratch, &root, &view, validated);
     for (size_t i = 0; i < count; i++)
         validated[i] = label_restore(&data->schema.label, validated[i]);

@@ -1,22 +1,11 @@
 """The default blend and stack, on all columns, against LightGBM's defaults."""
 
-import csv
 import math
 
 import report
 from context import Context
 from database import MODEL
-from datasets import Dataset
-
-
-def reference_loss(data: Dataset) -> float | None:
-    """LightGBM's loss from the data folder's reference.tsv, if it has one."""
-    if data.folder is None or not (path := data.folder / "reference.tsv").exists():
-        return None
-    for row in csv.DictReader(path.read_text().splitlines(), delimiter="\t"):
-        if (row["data"], row["peer"]) == (data.name, "lightgbm"):
-            return float(row["test_loss"])
-    return None
+from datasets import Dataset, reference
 
 
 def best_member_loss(context: Context, data: Dataset) -> float:
@@ -27,7 +16,7 @@ def best_member_loss(context: Context, data: Dataset) -> float:
 def run(context: Context) -> None:
     rows = []
     for data in context.data_sets():
-        lightgbm = reference_loss(data)
+        lightgbm = reference(data).get("lightgbm", {}).get("test_loss")
         if lightgbm is None:
             if not data.tabular:
                 continue
