@@ -1,9 +1,7 @@
 # shellcheck shell=bash
 # docs/operations.md does what it says, with the real pg_cron.
 
-for extension in pg_cron pgtap; do
-    has_extension "$extension" || die "$extension is not installed"
-done
+has_extension pg_cron || skip 'the page on operations, since pg_cron is not installed'
 
 new_server main "shared_preload_libraries = 'pg_cron'" 'cron.use_background_workers = on' \
     "cron.host = '$(host main)'"

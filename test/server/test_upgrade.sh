@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The registry survives pg_upgrade. UPGRADE_FROM can name the installation of an older PostgreSQL.
+# The registry survives pg_upgrade. UPGRADE_FROM can name the prefix of an older PostgreSQL.
 
 : "${scratch:?}" "${installation:?}"
 old_bin=${UPGRADE_FROM:-$installation}/bin
