@@ -40,6 +40,14 @@ CREATE TEMP TABLE models AS
 SELECT n, CASE WHEN set_config('test.number', n::text, false) <> '' THEN ens_fit('constant', 'y', 'knn', task => 'regression') END AS model
 FROM generate_series(1, 200) AS n;
 CREATE TEMP VIEW answers AS SELECT n, round(ens_predict_value(model, array_fill(0, '{100}'))) AS answer FROM models;
+
+-- A join that goes back and forth among three models decodes each of them once.
+SET client_min_messages = debug1;
+SELECT count(*) FILTER (WHERE round(ens_predict_value(model, array_fill(0, '{100}'))) = n)
+FROM (SELECT i, 5 + i % 3 AS n FROM generate_series(1, 90) AS i) AS r,
+     LATERAL (SELECT model FROM models WHERE models.n = r.n OFFSET 0) AS own;
+SET client_min_messages = warning;
+
 SET ensemble.cache_size = '1MB';
 SELECT count(*) FROM answers WHERE answer = n;
 

@@ -2,6 +2,9 @@
 #include "pg/memory_hint.h"
 
 #include "combine/recipe.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+
 #include "pg/host.h"
 
 enum {
@@ -9,27 +12,29 @@ enum {
     BYTES_A_VALUE_BYTE = 12, /* as sampled, as read, as terms and as encoded */
     BYTES_A_PREDICTION = 48,
     BYTES_A_TREE = 60, /* of a forest, whose leaves are about as many as the rows */
+    MAX_FORESTS_AT_ONCE = 3,
+    LARGEST_KERNEL_CACHE = 256 << 20,
     DEFAULT_MEMBERS = 4,
     AUTO_MEMBERS = 16,
     DEFAULT_TREES = 100,
 };
 
-static double bytes_a_row(const Recipe *recipe, int n_outputs)
+/* Each thread may hold the trees of another fold, or a kernel matrix of its own. */
+static double bytes_a_row(const Recipe *recipe, int n_outputs, int n_threads)
 {
     const Learner *learner = recipe->learner;
-    double bytes = BYTES_A_PREDICTION * n_outputs;
+    double bytes = BYTES_A_PREDICTION * n_outputs, limit = (double)max_memory_bytes();
+    double a_tree = BYTES_A_TREE * CLAMP(n_threads / 2, 1, MAX_FORESTS_AT_ONCE);
 
-    if (learner == &tune && recipe->n_candidates > 0)
-        return 2 * bytes_a_row(recipe->candidates[0], n_outputs);
-    if (learner == &automatic)
-        return AUTO_MEMBERS * bytes + 4 * BYTES_A_TREE * DEFAULT_TREES;
     if (learner->max_members > 0 && recipe->n_members == 0)
-        return DEFAULT_MEMBERS * bytes + BYTES_A_TREE * DEFAULT_TREES;
+        return DEFAULT_MEMBERS * bytes + a_tree * DEFAULT_TREES;
     if (learner == &random_forest || learner == &extra_trees)
-        bytes += BYTES_A_TREE * fmax(recipe_number(recipe, "n_estimators"), DEFAULT_TREES);
+        bytes += a_tree * fmax(recipe_number(recipe, "n_estimators"), DEFAULT_TREES);
+    if (learner == &svm && limit < (double)LARGEST_KERNEL_CACHE * n_threads)
+        bytes += sqrt(2 * sizeof(float) * n_threads * limit);
     for (int m = 0; m < recipe->n_members; m++)
-        bytes += bytes_a_row(recipe->members[m], n_outputs);
-    return bytes + (recipe->meta ? bytes_a_row(recipe->meta, n_outputs) : 0);
+        bytes += bytes_a_row(recipe->members[m], n_outputs, n_threads);
+    return bytes + (recipe->meta ? bytes_a_row(recipe->meta, n_outputs, n_threads) : 0);
 }
 
 static void suggest_max_rows(void *context)
@@ -40,8 +45,9 @@ static void suggest_max_rows(void *context)
     if (geterrcode() != ERRCODE_OUT_OF_MEMORY || scan->lineage.n_rows == 0)
         return;
 
+    int n_threads = pg_strtoint32(GetConfigOption("ensemble.threads", false, false));
     double a_row = BYTES_A_ROW + BYTES_A_VALUE_BYTE * training_scan_row_width(scan) +
-                   bytes_a_row(hint->recipe, training_scan_outputs(scan));
+                   bytes_a_row(hint->recipe, training_scan_outputs(scan), n_threads);
     double rows = fmax((double)max_memory_bytes() / a_row, 1), unit = pow(10, floor(log10(rows)));
 
     /* If that many were too many, the rows are not the cause. */

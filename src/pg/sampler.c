@@ -26,6 +26,7 @@ enum {
     MIN_FREQUENT_ROWS = 1 << 10,
     MAX_FREQUENT_ROWS = 1 << 15,
     HASHES_PER_BLOCK = 1 << 13,
+    LOOKAHEAD = 16,
     LOST_BITS = 64 - DBL_MANT_DIG,
     WINDOW_ROWS = 1 << 17,
     WINDOW_BYTES = 2 * WINDOW_ROWS,
@@ -120,6 +121,7 @@ static void tallies_sweep(Tallies *tallies)
         Tally tally = tallies->items[i];
 
         CHECK_FOR_INTERRUPTS();
+        __builtin_prefetch(&keys->slots[keys->keys[Min(i + LOOKAHEAD, count - 1)] & keys->mask]);
         if (tally.count > 0 && tally.row >= 0)
             row_at(tallies, tally.row)->tally = keys->count;
         if (tally.count > 0)

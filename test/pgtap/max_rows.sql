@@ -65,6 +65,7 @@ FROM (VALUES ('tenth', 'logistic_regression', '{x, name}'::text[], NULL::bigint)
              ('tenth', 'logistic_regression', '{prose}', 200000),
              ('wave', 'ridge', '{vector}', NULL),
              ('twenty', 'gradient_boosting(n_estimators=5)', '{x, name}', NULL),
+             ('tenth', 'svm', '{x}', NULL),
              ('wave', 'random_forest', '{x}', 50000),
              ('wave', 'stack', '{x, name}', NULL)) AS cases (label, recipe, features, max_rows),
      memory_hint(label, recipe, features, max_rows) AS hint;

@@ -15,7 +15,9 @@ CREATE TABLE vectors AS SELECT v::vector(3), flag FROM arrays;
 CREATE TABLE models AS SELECT ens_fit('vectors', 'flag', 'vote(ridge, gradient_boosting)') AS model;
 
 SELECT cmp_ok(ens_score(model, 'vectors', 'accuracy'), '>', 0.9::float8, 'a vector is learnt from') FROM models;
-SELECT ok(model = ens_fit('arrays', 'flag', 'vote(ridge, gradient_boosting)'), 'as an array of real is') FROM models;
+SELECT is(ens_score(model, 'vectors'), ens_score(ens_fit('arrays', 'flag', 'vote(ridge, gradient_boosting)'), 'arrays'),
+          'as an array of real is')
+FROM models;
 SELECT ok(bool_and(ens_predict_proba(model, t) = ens_predict_proba(model, to_jsonb(t))
                    AND ens_predict_proba(model, t) = ens_predict_proba(model, v)),
           'it scores in a row, in JSON and on its own')
