@@ -59,7 +59,9 @@ static void adam(const AdamStep *step, const float *gradient, float *restrict we
 
 static void merge_bits(uint64_t *either, const uint64_t *a, const uint64_t *b, size_t count)
 {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (size_t i = 0; i < count; i++)
         either[i] = a[i] | b[i];
 }
