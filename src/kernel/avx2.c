@@ -18,6 +18,37 @@ ALWAYS_INLINE Floats fused_multiply_add(Floats a, Floats b, Floats c)
     return _mm256_fmadd_ps(a, b, c);
 }
 
+ALWAYS_INLINE Ints max_ints(Ints a, Ints b)
+{
+    return (Ints)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
+ALWAYS_INLINE Ints odd_from(Ints even, Ints odd)
+{
+    return (Ints)_mm256_blend_epi32((__m256i)even, (__m256i)odd, 0xAA);
+}
+
+/* For each mask, the numbers of its set bits, four bits to each. */
+#define PLACED(mask, bit)                                                                          \
+    (((mask) >> (bit)&1u) * (bit) << 4 * __builtin_popcount((mask) & ((1 << (bit)) - 1)))
+#define ORDER(m)                                                                                   \
+    (PLACED(m, 1) | PLACED(m, 2) | PLACED(m, 3) | PLACED(m, 4) | PLACED(m, 5) | PLACED(m, 6) |     \
+     PLACED(m, 7))
+#define ORDERS_4(m) ORDER(m), ORDER((m) + 1), ORDER((m) + 2), ORDER((m) + 3)
+#define ORDERS_16(m) ORDERS_4(m), ORDERS_4((m) + 4), ORDERS_4((m) + 8), ORDERS_4((m) + 12)
+#define ORDERS_64(m) ORDERS_16(m), ORDERS_16((m) + 16), ORDERS_16((m) + 32), ORDERS_16((m) + 48)
+
+static const uint32_t CHOSEN_LANES[256] = {ORDERS_64(0), ORDERS_64(64), ORDERS_64(128),
+                                           ORDERS_64(192)};
+
+ALWAYS_INLINE void store_chosen(int32_t *to, Ints values, unsigned mask)
+{
+    __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)CHOSEN_LANES[mask]),
+                                      _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+
+    _mm256_storeu_si256((__m256i *)to, _mm256_permutevar8x32_epi32((__m256i)values, order));
+}
+
 ALWAYS_INLINE int count_below(const float *group, float value)
 {
     return __builtin_popcount(_mm256_movemask_ps((__m256)(load_floats(group) < value)) |

@@ -18,6 +18,21 @@ ALWAYS_INLINE Floats fused_multiply_add(Floats a, Floats b, Floats c)
     return _mm512_fmadd_ps(a, b, c);
 }
 
+ALWAYS_INLINE Ints max_ints(Ints a, Ints b)
+{
+    return (Ints)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
+ALWAYS_INLINE Ints odd_from(Ints even, Ints odd)
+{
+    return (Ints)_mm512_mask_blend_epi32(0xAAAA, (__m512i)even, (__m512i)odd);
+}
+
+ALWAYS_INLINE void store_chosen(int32_t *to, Ints values, unsigned mask)
+{
+    _mm512_storeu_si512(to, _mm512_maskz_compress_epi32((__mmask16)mask, (__m512i)values));
+}
+
 ALWAYS_INLINE int count_below(const float *group, float value)
 {
     return __builtin_popcount(

@@ -15,6 +15,23 @@ ALWAYS_INLINE Floats fused_multiply_add(Floats a, Floats b, Floats c)
     return c;
 }
 
+ALWAYS_INLINE Ints max_ints(Ints a, Ints b)
+{
+    return (a & (a > b)) | (b & ~(a > b));
+}
+
+ALWAYS_INLINE Ints odd_from(Ints even, Ints odd)
+{
+    return (Ints){even[0], odd[1], even[2], odd[3]};
+}
+
+/* Stores the lanes in the mask side by side. The rest of a whole vector may be overwritten. */
+ALWAYS_INLINE void store_chosen(int32_t *to, Ints values, unsigned mask)
+{
+    for (int lane = 0; lane < FLOAT_LANES; to += mask >> lane++ & 1)
+        *to = values[lane];
+}
+
 ALWAYS_INLINE int count_below(const float *group, float value)
 {
     int count = 0;

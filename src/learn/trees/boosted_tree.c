@@ -9,6 +9,7 @@ enum {
     HISTOGRAM_POOL_BYTES = 96 << 20,
     CELLS_WORTH_A_THREAD = 6000,
     ROWS_WORTH_A_THREAD = 16384,
+    BLOCK_ROWS = 32768,
     MAX_PARTS = 16,
 };
 
@@ -20,6 +21,10 @@ static const double LEVEL_SMOOTHING = 10, MIN_LEVEL_ROWS = 10, LEVEL_L2 = 10;
 typedef struct Range {
     int start, count;
 } Range;
+
+typedef struct Sums {
+    double gradient, hessian;
+} Sums;
 
 typedef struct Leaf {
     int node, depth;
@@ -60,6 +65,9 @@ struct BoostedGrower {
     Packed **free_histograms;
     int n_free, n_unmade;
 
+    int n_blocks;     /* of rows; the same for any number of threads */
+    Sums *block_sums; /* by leaf, then block */
+
     int n_parts;
     Range range; /* being partitioned, or quantized */
     const Candidate *split;
@@ -78,6 +86,8 @@ BoostedGrower *boosted_grower_new(Arena *arena, const BinTable *table, const Boo
     g->spare = NEW(arena, int, table->n_rows);
     g->tree.records.arena = arena;
     g->leaves = NEW(arena, Leaf, rule->max_leaves);
+    g->n_blocks = MAX(table->n_rows / MAX(BLOCK_ROWS, 64 * rule->max_leaves), 1);
+    g->block_sums = NEW(arena, Sums, g->n_blocks * rule->max_leaves);
     g->n_unmade = (int)CLAMP(HISTOGRAM_POOL_BYTES / histogram_bytes, 2, (size_t)rule->max_leaves);
     g->free_histograms = NEW(arena, Packed *, g->n_unmade);
     for (int side = 0; side < 2; side++) {
@@ -313,27 +323,78 @@ static void split_leaf(BoostedGrower *g, Leaf *left)
     find_splits(g, right_is_larger ? left : right, right_is_larger ? right : left);
 }
 
-/* From exact sums, since the integers may have rounded small gradients away. */
-static void finish_leaf(void *context, int index)
+static int count_before(const int *rows, int count, int limit)
+{
+    int low = 0;
+
+    for (int high = count; low < high;) {
+        int middle = low + (high - low) / 2;
+
+        low = rows[middle] < limit ? middle + 1 : low;
+        high = rows[middle] < limit ? high : middle;
+    }
+    return low;
+}
+
+/* Each leaf's rows are spread over the table, so all leaves take one block while it is in cache. */
+static Range within_block(const BoostedGrower *g, Range range, int block)
+{
+    if (g->n_blocks == 1)
+        return range;
+
+    Range limits = part_of((Range){0, g->table->n_rows}, block, g->n_blocks);
+    int first = count_before(g->rows + range.start, range.count, limits.start);
+    int end = count_before(g->rows + range.start, range.count, limits.start + limits.count);
+
+    return (Range){range.start + first, end - first};
+}
+
+/* Exact sums, since the integers may have rounded small gradients away. */
+static void sum_block(void *context, int block)
 {
     BoostedGrower *g = context;
-    Leaf *leaf = &g->leaves[index];
-    const int *active = g->rows + leaf->active.start, *passive = g->rows + leaf->passive.start;
-    double gradient = 0, hessian = g->rule.l2 + 1e-30;
 
-    for (int i = 0; i < leaf->active.count; i++) {
-        gradient += g->gradients[active[i]];
-        hessian += g->hessians[active[i]];
+    for (int l = 0; l < g->n_leaves; l++) {
+        Range range = within_block(g, g->leaves[l].active, block);
+        const int *row = g->rows + range.start, *end = row + range.count;
+        Sums sums = {0};
+
+        for (; row + 1 < end; row += 2) {
+            sums.gradient += g->gradients[row[0]] + g->gradients[row[1]];
+            sums.hessian += g->hessians[row[0]] + g->hessians[row[1]];
+        }
+        sums.gradient += row < end ? g->gradients[*row] : 0;
+        sums.hessian += row < end ? g->hessians[*row] : 0;
+        g->block_sums[l * g->n_blocks + block] = sums;
     }
+}
 
-    float value =
-        (float)(g->rule.rate * CLAMP(-gradient / hessian, -g->rule.max_step, g->rule.max_step));
+static float value_of_leaf(const BoostedGrower *g, int l)
+{
+    Sums sums = {0, g->rule.l2 + 1e-30};
 
-    for (int i = 0; i < leaf->active.count; i++)
-        g->scores[active[i]] += value;
-    for (int i = 0; i < leaf->passive.count; i++)
-        g->scores[passive[i]] += value;
-    leaf->value = value;
+    for (int block = 0; block < g->n_blocks; block++) {
+        sums.gradient += g->block_sums[l * g->n_blocks + block].gradient;
+        sums.hessian += g->block_sums[l * g->n_blocks + block].hessian;
+    }
+    return (float)(g->rule.rate *
+                   CLAMP(-sums.gradient / sums.hessian, -g->rule.max_step, g->rule.max_step));
+}
+
+static void add_to_scores(float *restrict scores, const int *rows, Range range, float value)
+{
+    for (int i = range.start; i < range.start + range.count; i++)
+        scores[rows[i]] += value;
+}
+
+static void score_block(void *context, int block)
+{
+    const BoostedGrower *g = context;
+
+    for (const Leaf *leaf = g->leaves; leaf < g->leaves + g->n_leaves; leaf++) {
+        add_to_scores(g->scores, g->rows, within_block(g, leaf->active, block), leaf->value);
+        add_to_scores(g->scores, g->rows, within_block(g, leaf->passive, block), leaf->value);
+    }
 }
 
 void boosted_tree_grow(BoostedGrower *g, const RowChoice *choice, const float *gradients,
@@ -359,10 +420,12 @@ void boosted_tree_grow(BoostedGrower *g, const RowChoice *choice, const float *g
     while (g->frontier.count > 0 && g->n_leaves < g->rule.max_leaves)
         split_leaf(g, &g->leaves[frontier_pop(&g->frontier)]);
 
+    parallel_for(g->n_blocks, sum_block, g);
     for (int i = 0; i < g->n_leaves; i++) {
-        finish_leaf(g, i);
+        g->leaves[i].value = value_of_leaf(g, i);
         tree_set_value(&g->tree, g->leaves[i].node, g->leaves[i].value);
         drop_histogram(g, &g->leaves[i]);
     }
+    parallel_for(g->n_blocks, score_block, g);
     tree_write(&g->tree, out);
 }
