@@ -11,7 +11,9 @@ SELECT noise(i, 1) AS a, noise(i, 2) AS b, noise(i, 3) > 0.5 AS flag, i % 300 AS
 FROM generate_series(1, 30000) AS i;
 
 CREATE FUNCTION endless(recipe text) RETURNS text LANGUAGE sql
-RETURN repeat('stack(folds=100, meta=ridge, ', 4) || recipe || '))))';
+RETURN CASE WHEN recipe LIKE 'threshold%' -- which can only be outermost
+            THEN 'threshold(' || repeat('stack(folds=100, meta=ridge, ', 4) || 'knn)))))'
+            ELSE repeat('stack(folds=100, meta=ridge, ', 4) || recipe || '))))' END;
 SQL
 connect user main
 backend=$(ask user 'SELECT pg_backend_pid()')
