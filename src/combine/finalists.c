@@ -68,8 +68,10 @@ static double loss_with_time(const Judging *j, const Selection *selection)
 {
     double nanoseconds = NEGLIGIBLE_NANOSECONDS, total = 0;
 
-    for (int m = 0; m < j->level->ensemble.n_members; total += j->weights[m++])
+    for (int m = 0; m < j->level->ensemble.n_members; m++) {
+        total += j->weights[m];
         nanoseconds += j->weights[m] > 0 ? j->nanoseconds[m] : 0;
+    }
     return total == 0 ? INFINITY
                       : selection_loss(selection, j->weights) *
                             stable_exp(GAIN_FOR_DOUBLING / M_LN2 * stable_log(nanoseconds));

@@ -8,7 +8,7 @@
 bool metric_has_threshold(Metric metric);
 
 /* One for each class. NULL if the most probable class is about as good. */
-const double *thresholds_tune(Arena *arena, Metric metric, const Outcomes *outcomes);
+const double *thresholds_tune(Arena *arena, Metric metric, const Outcomes *all);
 
 /* Tells the caller of an outermost fit what was chosen. The thresholds may be NULL. */
 void report_findings(const Fit *fit, Recipe *member, Metric metric, const double *thresholds);

@@ -128,8 +128,10 @@ double selection_loss(const Selection *s, const double *weights)
     float *sum = NEW_ZEROED(s->arena, float, s->size);
     double total = 0;
 
-    for (int m = 0; m < s->n_members; total += weights[m++])
+    for (int m = 0; m < s->n_members; m++) {
+        total += weights[m];
         kernels->add_scaled(sum, (float)weights[m], s->outcomes + m * s->size, s->size);
+    }
 
     double loss = loss_of_sum(s, sum, sum, (float)(0.5 / total));
 
