@@ -11,10 +11,22 @@ from typing import Any
 import psycopg
 
 from datasets import TIME_TYPES, Dataset, rows
-from measure import MISSING, Result, best_seconds
+from measure import MISSING, Result, best_seconds, process_megabytes, seconds
 from recipes import Recipe
 
 MODEL = "(SELECT model FROM models)"  # the one fitted last
+SCORED_ROWS = 5000
+
+
+def fit_cost(table: str, recipe: str, threads: int) -> tuple[float, float]:
+    """Seconds and megabytes, in a new process, since its peak cannot be reset. Linux only."""
+    with psycopg.connect(autocommit=True) as connection:
+        connection.execute(f"SET ensemble.threads = {threads}; SET ensemble.max_memory = '8GB'")
+        fit = f"SELECT length(ens_fit('ensemble_bench.{table}', 'y', %s))"
+        taken = seconds(lambda: connection.execute(fit, [recipe]))
+        status = connection.execute("SELECT pg_read_file('/proc/self/status', 0, 65536)").fetchone()
+    size = process_megabytes(status[0])
+    return taken, size["VmHWM"] - size["RssFile"] - size["RssShmem"]
 
 
 class Database:
@@ -79,7 +91,7 @@ class Database:
         call = f"{function}({', '.join(given)})"
         try:
             self.run("TRUNCATE models; INSERT INTO models VALUES (NULL)")
-            seconds = best_seconds(lambda: self.run(f"UPDATE models SET model = {call}"))
+            taken = best_seconds(lambda: self.run(f"UPDATE models SET model = {call}"))
             loss = self.value(f"SELECT ens_score({MODEL}, '{test}', '{metric or data.metric}')")
         except psycopg.Error as error:
             if self.connection.broken:
@@ -87,7 +99,16 @@ class Database:
             print(f"{call}: {error}", file=sys.stderr)
             self.failures += 1
             return MISSING
-        return Result(seconds, loss)
+        return Result(taken, loss)
+
+    def scoring_microseconds(self, data: Dataset) -> float:
+        """For a test row, by the model fitted last, on one core."""
+        count = min(len(rows(data, "test")), SCORED_ROWS)
+        function = "ens_predict_value" if data.regression else "ens_predict"
+        source = f"(SELECT * FROM {self.table(data, 'test')} LIMIT {count})"
+        query = f"SELECT count({function}({MODEL}, t)) FROM {source} t"
+        with self.one_core():
+            return best_seconds(lambda: self.run(query)) * 1e6 / count
 
     def fit_recipe(self, recipe: Recipe, data: Dataset) -> Result:
         """Without dates, which the peers cannot read."""

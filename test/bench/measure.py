@@ -1,5 +1,6 @@
 """One way to time and one way to count loss, for both sides."""
 
+import re
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -32,6 +33,11 @@ def best_seconds(action: Callable[[], object], budget: float = 0.5) -> float:
     while len(times) < 5 and sum(times) < budget:
         times.append(seconds(action))
     return min(times)
+
+
+def process_megabytes(status: str) -> dict[str, float]:
+    """From the text of /proc/self/status."""
+    return {name: int(size) / 1024 for name, size in re.findall(r"(\w+):\s+(\d+) kB", status)}
 
 
 def rmse(y: np.ndarray, predicted: np.ndarray) -> float:

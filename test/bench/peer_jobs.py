@@ -75,8 +75,19 @@ def onnx_predictor(model: Any, library: str, width: int, threads: int) -> Callab
     return lambda x: runtime.run(["probabilities"], {"X": x})[0]
 
 
-def sentiment_blend(peer: str, data: Dataset, threads: int) -> Result:
-    """Kunapuli, Ensemble Methods for Machine Learning, 3.4.3. The loss is the error rate."""
+def published_result(fit: Callable[[], Any], predict: Any, m: encode.Matrices, part: str) -> Result:
+    """The time to fit, or else to score a row in one large batch. The loss is the error rate."""
+    if part == "train":
+        seconds = best_seconds(fit, budget=5)
+    else:
+        fit()
+        batch = np.resize(m.test_x, (max(len(m.test_x), 10_000), m.test_x.shape[1]))
+        seconds = best_seconds(lambda: predict(batch), budget=2) * 1e6 / len(batch)
+    return Result(seconds, float(np.mean(predict(m.test_x) != m.test_y)))
+
+
+def sentiment_blend(peer: str, data: Dataset, threads: int, part: str) -> Result:
+    """Kunapuli, Ensemble Methods for Machine Learning, 3.4.3."""
     m = encode.one_hot(data, "none")
     members = [
         ensemble.RandomForestClassifier(100, n_jobs=threads, random_state=0),
@@ -98,12 +109,10 @@ def sentiment_blend(peer: str, data: Dataset, threads: int) -> Result:
             member.fit(x, y)
         meta.fit(with_predictions(held_x), held_y)
 
-    seconds = best_seconds(fit)
-    return Result(seconds, float(np.mean(meta.predict(with_predictions(m.test_x)) != m.test_y)))
+    return published_result(fit, lambda x: meta.predict(with_predictions(x)), m, part)
 
 
-def breast_cancer_stack(peer: str, data: Dataset, threads: int) -> Result:
-    """The loss is the error rate."""
+def breast_cancer_stack(peer: str, data: Dataset, threads: int, part: str) -> Result:
     m = encode.one_hot(data, "none")
     members = [
         ("forest", ensemble.RandomForestClassifier(100, random_state=0)),
@@ -113,5 +122,4 @@ def breast_cancer_stack(peer: str, data: Dataset, threads: int) -> Result:
     stack = ensemble.StackingClassifier(
         members, linear_model.LogisticRegression(), cv=5, n_jobs=threads
     )
-    seconds = best_seconds(lambda: stack.fit(m.x, m.y), budget=5)
-    return Result(seconds, float(np.mean(stack.predict(m.test_x) != m.test_y)))
+    return published_result(lambda: stack.fit(m.x, m.y), stack.predict, m, part)

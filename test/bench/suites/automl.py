@@ -5,23 +5,10 @@ from statistics import median
 
 import report
 from context import Context
-from database import MODEL
-from datasets import Dataset, reference, rows
-from measure import best_seconds
+from datasets import reference
 
 SECONDS = float(os.environ.get("BENCH_SECONDS", "30"))
-SCORED_ROWS = 5000
 AUTOGLUON = ("autogluon_best", "autogluon_default")
-
-
-def scoring_microseconds(context: Context, data: Dataset) -> float:
-    database = context.database
-    count = min(len(rows(data, "test")), SCORED_ROWS)
-    function = "ens_predict_value" if data.regression else "ens_predict"
-    source = f"(SELECT * FROM {database.table(data, 'test')} LIMIT {count})"
-    query = f"SELECT count({function}({MODEL}, t)) FROM {source} t"
-    with database.one_core():
-        return best_seconds(lambda: database.run(query)) * 1e6 / count
 
 
 def run(context: Context) -> None:
@@ -33,7 +20,7 @@ def run(context: Context) -> None:
         report.progress(f"auto on {data}")
         ours = context.fit("ens_auto_fit", data, f"time_limit => '{SECONDS} s'")
         theirs = min(peers[name]["test_loss"] for name in AUTOGLUON)
-        scoring = scoring_microseconds(context, data)
+        scoring = context.database.scoring_microseconds(data)
         speedup = peers["autogluon_default"]["scoring_us_per_row"] / scoring
         lines.append(
             (str(data), ours.loss / theirs, ours.loss, theirs, ours.seconds, scoring, speedup)

@@ -3,12 +3,9 @@
 --learners chooses among TEXT_RECIPES by name, and --sets also matches "growth".
 """
 
-import math
-import re
 from fnmatch import fnmatch
 
 import numpy as np
-import psycopg
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -16,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 import report
 from context import Context
-from database import MODEL, Database
+from database import MODEL, Database, fit_cost
 from datasets import Dataset, rows
-from measure import Result, best_seconds, seconds
+from measure import Result, best_seconds
 
 # data set: (our function, the metric, its target)
 TARGETS = {
@@ -100,23 +97,6 @@ def cast_to_text(context: Context, database: Database) -> None:
         print(f"\n{sum(line[2] < 1.02 for line in lines)} of {len(lines)} lose less than 2%.")
 
 
-def peak_megabytes(connection: psycopg.Connection) -> float:
-    """The most that the server process has held, less its files and shared buffers. Linux only."""
-    query = "SELECT pg_read_file('/proc/self/status', 0, 65536, true)"
-    sizes = dict(re.findall(r"(\w+):\s+(\d+) kB", connection.execute(query).fetchone()[0] or ""))
-    if "VmHWM" not in sizes:
-        return math.nan
-    return (int(sizes["VmHWM"]) - int(sizes["RssFile"]) - int(sizes["RssShmem"])) / 1024
-
-
-def fit_cost(recipe: str, threads: int) -> tuple[float, float]:
-    """Seconds and megabytes, in a new process, since its peak cannot be reset."""
-    with psycopg.connect(autocommit=True) as connection:
-        connection.execute(f"SET ensemble.threads = {threads}")
-        fit = "SELECT length(ens_fit('ensemble_bench.growth', 'y', %s))"
-        return seconds(lambda: connection.execute(fit, [recipe])), peak_megabytes(connection)
-
-
 def growth(database: Database, threads: int) -> None:
     lines = []
     for name, expression in GROWTH_COLUMNS.items():
@@ -132,7 +112,7 @@ def growth(database: Database, threads: int) -> None:
                      LATERAL (SELECT {expression} AS x FROM (SELECT n AS i) AS whole) AS text""")
             database.run("VACUUM (FREEZE, ANALYZE) growth")
             for recipe, measured in costs.items():
-                measured.append(fit_cost(recipe, threads))
+                measured.append(fit_cost("growth", recipe, threads))
         for recipe, ((small_s, small_mb), (large_s, large_mb)) in costs.items():
             ratios = (large_s / small_s, large_mb / small_mb)
             lines.append((name, recipe.partition("(")[0], *ratios, large_s, large_mb))

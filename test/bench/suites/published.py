@@ -26,13 +26,18 @@ EXPERIMENTS = {
 
 def run(context: Context) -> None:
     real = {data.name: data for data in context.real}
-    rows = []
+    rows, scoring = [], []
     for name, (job, function, arguments) in EXPERIMENTS.items():
         if name not in real:
             print(f"Skipping {job}: no data folder has {name}.")
         elif context.wants(real[name]):
             ours = context.fit(function, real[name], arguments, "error_rate")
             for peer in ("scikit-learn", "onedal"):
-                theirs = context.peers.run(job, peer, real[name])
+                theirs = context.peers.run(job, peer, real[name], "train")
                 rows.append(report.Comparison(job, name, peer, ours, theirs))
+            if context.database:
+                ours = ours._replace(seconds=context.database.scoring_microseconds(real[name]))
+            theirs = context.peers.run(job, "scikit-learn", real[name], "test", threads=1)
+            scoring.append(report.Comparison(job, name, "scikit-learn", ours, theirs))
     report.comparisons("Published ensembles: the loss is the test error rate", rows)
+    report.comparisons("Scoring them on one core", scoring, unit="µs/row")
