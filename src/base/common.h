@@ -22,6 +22,27 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/*
+ * Many virtual machines let no load pass a store whose address is still unknown. So a loop whose
+ * stores depend on its loads runs `step(first, count, ...)` in batches, which load before they
+ * store.
+ */
+enum { BATCH = 8 };
+#define IN_BATCHES(total, step, ...)                                                               \
+    do {                                                                                           \
+        size_t first_ = 0, total_ = (total);                                                       \
+        for (; first_ + BATCH <= total_; first_ += BATCH)                                          \
+            step(first_, BATCH, __VA_ARGS__);                                                      \
+        if (total_ & BATCH / 2) {                                                                  \
+            step(first_, BATCH / 2, __VA_ARGS__);                                                  \
+            first_ += BATCH / 2;                                                                   \
+        }                                                                                          \
+        for (; first_ < total_; first_++)                                                          \
+            step(first_, 1, __VA_ARGS__);                                                          \
+    } while (0)
+#define FOR_BATCH(i, count) _Pragma("GCC unroll 8") for (int i = 0; (i) < (count); (i)++)
+
 #define PRINTF_LIKE(position) __attribute__((format(__printf__, position, (position) + 1)))
 
 enum {

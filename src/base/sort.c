@@ -2,26 +2,47 @@
 
 #include "base/pool.h"
 
+ALWAYS_INLINE void count_digits(size_t first, int count, const uint8_t *digits, int *sizes)
+{
+    size_t batch[BATCH];
+
+    FOR_BATCH (i, count)
+        batch[i] = digits[(first + i) * sizeof(uint64_t)];
+    FOR_BATCH (i, count)
+        sizes[batch[i]]++;
+}
+
+ALWAYS_INLINE void place_keys(size_t first, int count, const uint64_t *keys, const int *items,
+                              int shift, int *next, uint64_t *sorted_keys, int *sorted_items)
+{
+    uint64_t batch[BATCH];
+    int places[BATCH];
+
+    FOR_BATCH (i, count)
+        batch[i] = keys[first + i];
+    FOR_BATCH (i, count)
+        places[i] = next[batch[i] >> shift & 255]++;
+    FOR_BATCH (i, count)
+        sorted_keys[places[i]] = batch[i];
+    if (!items)
+        return;
+    FOR_BATCH (i, count)
+        sorted_items[places[i]] = items[first + i];
+}
+
 static void scatter_by_byte(const uint64_t *keys, const int *items, int count, int shift,
                             uint64_t *sorted_keys, int *sorted_items)
 {
     int next[256] = {0};
 
-    for (int i = 0; i < count; i++)
-        next[keys[i] >> shift & 255]++;
+    IN_BATCHES(count, count_digits, (const uint8_t *)keys + shift / 8, next);
     for (int digit = 0, start = 0; digit < 256; digit++) {
         int size = next[digit];
 
         next[digit] = start;
         start += size;
     }
-    for (int i = 0; i < count; i++) {
-        int place = next[keys[i] >> shift & 255]++;
-
-        sorted_keys[place] = keys[i];
-        if (items)
-            sorted_items[place] = items[i];
-    }
+    IN_BATCHES(count, place_keys, keys, items, shift, next, sorted_keys, sorted_items);
 }
 
 void sort_keys(Arena *arena, uint64_t *keys, int *items, int count)

@@ -4,6 +4,7 @@
 #include "kernel/algebra.h"
 #include "kernel/dual.h"
 #include "kernel/elementwise.h"
+#include "kernel/forests.h"
 #include "kernel/splits.h"
 #include "kernel/traversal.h"
 
@@ -26,6 +27,9 @@ const Kernels KERNELS = {
     .partition = partition,
     .scan_histogram = scan_histogram,
     .scan_rows = scan_rows,
+    .scan_classes = scan_classes,
+    .judge_tests = judge_tests,
+    .judge_class_tests = judge_class_tests,
     .bin_column = bin_column,
     .bin_row = bin_row,
     .walk = walk_trees,

@@ -23,6 +23,11 @@ ALWAYS_INLINE Ints max_ints(Ints a, Ints b)
     return (Ints)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
 
+ALWAYS_INLINE Ints widen_bytes(const uint8_t *bytes)
+{
+    return (Ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
+}
+
 ALWAYS_INLINE Ints odd_from(Ints even, Ints odd)
 {
     return (Ints)_mm256_blend_epi32((__m256i)even, (__m256i)odd, 0xAA);

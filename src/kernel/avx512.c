@@ -23,6 +23,11 @@ ALWAYS_INLINE Ints max_ints(Ints a, Ints b)
     return (Ints)_mm512_max_epi32((__m512i)a, (__m512i)b);
 }
 
+ALWAYS_INLINE Ints widen_bytes(const uint8_t *bytes)
+{
+    return (Ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
+}
+
 ALWAYS_INLINE Ints odd_from(Ints even, Ints odd)
 {
     return (Ints)_mm512_mask_blend_epi32(0xAAAA, (__m512i)even, (__m512i)odd);

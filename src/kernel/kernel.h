@@ -13,6 +13,7 @@ enum {
     MAX_BINS = 256,
     CUT_GROUP = 16,
     SMALL_NODE_ROWS = 48,
+    DRAWN_TESTS = 16,
     SWEEP_TREES = 64,
     SWEEP_MAX_STEPS = 127,
     SWEEP_MAX_SLOTS = 256,
@@ -60,6 +61,22 @@ typedef struct SplitRule {
     int32_t min_hessian; /* on each side; at least 1 */
     float l2;
 } SplitRule;
+
+/* The same for a node with many classes. */
+typedef struct ClassRule {
+    int n_classes;
+    const int32_t *weights;
+    int32_t total, min_weight;
+    float purity; /* the sum of the squared weights, over the total */
+} ClassRule;
+
+/* Tests of several features. A bin goes right if, less the shift and as a byte, it is over the
+ * limit. */
+typedef struct DrawnTests {
+    int count, n_rows;
+    const uint8_t *bins; /* DRAWN_TESTS for each row */
+    int32_t shifts[DRAWN_TESTS], limits[DRAWN_TESTS];
+} DrawnTests;
 
 /* The left side ends at `last`. The gain is negative if no split satisfies the rule. */
 typedef struct Cut {
@@ -157,6 +174,15 @@ typedef struct Kernels {
     /* The same without a histogram. The arrays are SMALL_NODE_ROWS long. */
     Cut (*scan_rows)(const SplitRule *rule, const int32_t *bins, const int32_t *gradients,
                      const int32_t *hessians, int n_rows);
+
+    /* `lefts` has MAX_BINS entries for each class: its weight on the left of each cut. */
+    Cut (*scan_classes)(const ClassRule *rule, const int32_t *lefts, int count);
+
+    /* The best of the tests, as `last`. Those past the count must send every row left. */
+    Cut (*judge_tests)(const SplitRule *rule, const DrawnTests *tests, const int32_t *gradients,
+                       const int32_t *hessians);
+    Cut (*judge_class_tests)(const ClassRule *rule, const DrawnTests *tests, const int32_t *classes,
+                             const int32_t *weights);
 
     void (*bin_column)(const float *table, const float *values, int count, uint8_t *bins);
     void (*bin_row)(const BinPlan *plan, const float *values, uint8_t *bins);

@@ -20,6 +20,11 @@ ALWAYS_INLINE Ints max_ints(Ints a, Ints b)
     return (a & (a > b)) | (b & ~(a > b));
 }
 
+ALWAYS_INLINE Ints widen_bytes(const uint8_t *bytes)
+{
+    return (Ints){bytes[0], bytes[1], bytes[2], bytes[3]};
+}
+
 ALWAYS_INLINE Ints odd_from(Ints even, Ints odd)
 {
     return (Ints){even[0], odd[1], even[2], odd[3]};

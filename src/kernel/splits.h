@@ -51,8 +51,13 @@ static int partition(const uint8_t *column, const uint64_t *set, int *rows, int 
 
 /*
  * Each gain's bits, with the position in the low byte, so that one integer maximum finds the first
- * of the best. Negative where the split breaks the rule.
+ * of the best. Negative where the slack is, which means that a side is too light.
  */
+ALWAYS_INLINE Ints keys_of_gains(Floats gain, Ints position, Ints slack)
+{
+    return (max_ints((Ints)gain, (Ints){0}) & ~255) | (255 - position) | (slack & INT32_MIN);
+}
+
 ALWAYS_INLINE Ints split_keys(const SplitRule *rule, Ints left_gradient, Ints left_hessian,
                               Ints position)
 {
@@ -65,7 +70,7 @@ ALWAYS_INLINE Ints split_keys(const SplitRule *rule, Ints left_gradient, Ints le
     Floats gain = (gl * gl * hr + gr * gr * hl) / (hl * hr) - g * g / h;
     Ints slack = (left_hessian - rule->min_hessian) | (right_hessian - rule->min_hessian);
 
-    return (max_ints((Ints)gain, (Ints){0}) & ~255) | (255 - position) | (slack & INT32_MIN);
+    return keys_of_gains(gain, position, slack);
 }
 
 ALWAYS_INLINE Cut best_cut(Ints keys)

@@ -21,34 +21,56 @@ static void bin_row(const BinPlan *plan, const float *values, uint8_t *restrict 
         bins[plan->features[i]] = bin_of(plan->tables[i], values[plan->features[i]]);
 }
 
-/* All trees take a step in turn, without a branch, so that their cache misses overlap. */
-static void walk_trees(const Walk *walk, const uint8_t *bins, uint32_t *restrict leaves)
+/* A finished tree stays where it is. */
+ALWAYS_INLINE void step_trees(size_t first, int count, const Walk *walk, const uint8_t *bins,
+                              uint64_t *restrict places)
 {
-    const WalkNode *nodes = walk->nodes;
-    const uint8_t *sets = walk->sets;
-    uint64_t *restrict active = walk->active; /* a tree's number above its current node */
-    size_t n_active = walk->n_trees;
+    FOR_BATCH (i, count) {
+        WalkNode node = walk->nodes[(uint32_t)places[first + i]];
+        uint64_t is_split = (uint32_t)node != 0, word;
+
+        node &= -is_split;
+
+        size_t bin = bins[node >> WALK_DISTANCE_BITS & ((1 << WALK_FEATURE_BITS) - 1)];
+
+        memcpy(&word, walk->sets + (node >> (64 - WALK_SET_BITS)) + bin / 64 * 8, sizeof word);
+        places[first + i] += (node & ((1 << WALK_DISTANCE_BITS) - 1)) + (word >> bin % 64 & 1);
+    }
+}
+
+ALWAYS_INLINE void retire_trees(size_t first, int count, const Walk *walk, uint64_t *places,
+                                size_t *kept, uint32_t *leaves)
+{
+    uint64_t batch[BATCH];
+    WalkNode nodes[BATCH];
+
+    FOR_BATCH (i, count) {
+        batch[i] = places[first + i];
+        nodes[i] = walk->nodes[(uint32_t)batch[i]];
+    }
+    FOR_BATCH (i, count) {
+        leaves[batch[i] >> 32] = (uint32_t)(nodes[i] >> 32);
+        places[*kept] = batch[i];
+        *kept += (uint32_t)nodes[i] != 0;
+    }
+}
+
+/* All trees take a step in turn, without a branch, so that their cache misses overlap. */
+static void walk_trees(const Walk *whole, const uint8_t *bins, uint32_t *restrict leaves)
+{
+    enum { FIRST_STEPS = 6, LATER_STEPS = 3 };
+    const Walk walk = *whole;
+    uint64_t *places = walk.active; /* a tree's number above its current node */
+    size_t n_active = walk.n_trees;
 
     for (size_t tree = 0; tree < n_active; tree++)
-        active[tree] = tree << 32 | walk->roots[tree];
-    while (n_active > 0) {
+        places[tree] = tree << 32 | walk.roots[tree];
+    for (int n_steps = FIRST_STEPS; n_active > 0; n_steps = LATER_STEPS) {
         size_t kept = 0;
 
-        for (size_t i = 0; i < n_active; i++) {
-            uint64_t place = active[i];
-            WalkNode node = nodes[(uint32_t)place];
-            uint64_t is_split = (uint32_t)node != 0, word;
-
-            leaves[place >> 32] = (uint32_t)(node >> 32);
-            node &= -is_split;
-
-            size_t bin = bins[node >> WALK_DISTANCE_BITS & ((1 << WALK_FEATURE_BITS) - 1)];
-
-            memcpy(&word, sets + (node >> (64 - WALK_SET_BITS)) + bin / 64 * 8, sizeof word);
-            active[kept] =
-                place + (node & ((1 << WALK_DISTANCE_BITS) - 1)) + (word >> bin % 64 & 1);
-            kept += is_split;
-        }
+        for (int step = 0; step < n_steps; step++)
+            IN_BATCHES(n_active, step_trees, &walk, bins, places);
+        IN_BATCHES(n_active, retire_trees, &walk, places, &kept, leaves);
         n_active = kept;
     }
 }

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "base/sort.h"
 
-enum { FEW_LEVELS = 4 };
+enum { FEW_LEVELS = 4, FEW_BINS = 24 };
 
 void take_levels(Candidate *best, int index, Cut cut, const uint64_t *keys, int count)
 {
@@ -99,6 +99,36 @@ void consider_random_cut(Candidate *best, int index, const Feature *feature,
 
         take_number(best, index, (Cut){cut.gain, cut.last * threshold}, nulls != 0, nulls_right);
     }
+}
+
+ALWAYS_INLINE void flag_bins(size_t first, int count, const uint8_t *bins, size_t stride,
+                             uint8_t *flags)
+{
+    size_t batch[BATCH];
+
+    FOR_BATCH (i, count)
+        batch[i] = bins[(first + i) * stride];
+    FOR_BATCH (i, count)
+        flags[batch[i]] = 1;
+}
+
+/* Setting a bit waits for the last one, so many bins set bytes, which are then packed. */
+BinSet bins_seen(const uint8_t *bins, size_t stride, int count)
+{
+    BinSet seen = {0};
+
+    if (count <= FEW_BINS) {
+        for (int i = 0; i < count; i++)
+            bin_set_add(&seen, bins[i * stride]);
+        return seen;
+    }
+
+    uint64_t flags[MAX_BINS / 8] = {0};
+
+    IN_BATCHES(count, flag_bins, bins, stride, (uint8_t *)flags);
+    for (int i = 0; i < MAX_BINS / 8; i++)
+        seen.words[i / 8] |= flags[i] * 0x0102040810204080 >> 56 << i % 8 * 8;
+    return seen;
 }
 
 void settle_unseen(Candidate *candidate, bool right_is_larger)

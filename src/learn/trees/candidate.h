@@ -45,6 +45,20 @@ static inline void take_number(Candidate *best, int index, Cut cut, bool has_nul
 /* The low byte of each key is a bin. Those after cut.last go right. */
 void take_levels(Candidate *best, int index, Cut cut, const uint64_t *keys, int count);
 
+/* The set of some bins, which are `stride` apart. */
+BinSet bins_seen(const uint8_t *bins, size_t stride, int count);
+
+/* Lists a set's bins in order, and returns how many there are. */
+static inline int bin_set_list(const BinSet *set, int *bins)
+{
+    int count = 0;
+
+    for (int word = 0; word < MAX_BINS / 64; word++)
+        for (uint64_t bits = set->words[word]; bits; bits &= bits - 1)
+            bins[count++] = word * 64 + __builtin_ctzll(bits);
+    return count;
+}
+
 /* Sends the bins that the node never saw to its larger side. */
 void settle_unseen(Candidate *candidate, bool right_is_larger);
 

@@ -1,5 +1,6 @@
 /* Random forests, extra trees and the single decision tree. */
 #include "base/pool.h"
+#include "base/sort.h"
 #include "learn/learner.h"
 #include "learn/trees/forest_node.h"
 
@@ -25,6 +26,8 @@ typedef struct Grower {
 
 typedef struct ForestFit {
     const Fit *fit;
+    const int *rows; /* the view's; with many classes, in order of class */
+    const uint8_t *by_row;
     Bytes *trees;
     atomic_int n_grown;
 } ForestFit;
@@ -40,7 +43,7 @@ static int n_trees_of(const Recipe *recipe)
 }
 
 /* Weights become integers on a scale that is a power of two, so that equal ones stay exact. */
-static int draw_samples(const Fit *fit, Grower *g)
+static int draw_samples(const Fit *fit, const int *rows, Grower *g)
 {
     const View *view = fit->view;
     const float *weights = view->data->weights;
@@ -57,14 +60,14 @@ static int draw_samples(const Fit *fit, Grower *g)
     for (int i = 0; bootstraps && i < n_draws; i++)
         draws[random_below(&g->search.random, view->n_rows)]++;
     for (int i = 0; i < view->n_rows; i++)
-        total += draws[i] * (double)weights[view->rows[i]];
+        total += draws[i] * (double)weights[rows[i]];
 
     double scale = ldexp(1, ilogb(PACKED_RANGE / total));
 
     for (int i = 0; i < view->n_rows; i++) {
-        int32_t weight = (int32_t)(draws[i] * scale * weights[view->rows[i]]);
+        int32_t weight = (int32_t)(draws[i] * scale * weights[rows[i]]);
 
-        g->samples[count] = (Sample){view->rows[i], MAX(weight, 1)};
+        g->samples[count] = (Sample){rows[i], MAX(weight, 1)};
         count += draws[i] > 0;
     }
     return count;
@@ -101,41 +104,55 @@ static void add_node(Grower *g, int node, int start, int count, int depth)
     g->buds[g->n_buds++] = (Bud){node, start, count, depth, split};
 }
 
-/* Returns how many go left. Also finds the first bin on the right, not counting NULL. */
-ALWAYS_INLINE int partition(Sample *samples, int count, Sample *restrict spare,
-                            const uint8_t *column, Test test, bool is_category, int *first_right)
+typedef struct Parting {
+    Sample *samples, *spare;
+    BinColumn column;
+    const Test *test;
+    size_t n_right;
+    unsigned gap; /* from the threshold to the first bin on the right, not counting NULL */
+} Parting;
+
+ALWAYS_INLINE void part_samples(size_t first, int count, Parting *p, bool is_category)
 {
-    int n_left = 0, n_right = 0;
-    unsigned gap = MAX_BINS;
+    Sample batch[BATCH];
+    size_t goes_right[BATCH];
 
-    for (int i = 0; i < count; i++) {
-        Sample sample = samples[i];
-        uint8_t bin = column[sample.row];
-        bool goes_right = is_category
-                              ? bin_set_has(&test.right, bin)
-                              : number_goes_right(test.threshold, test.null_goes_right, bin);
+    FOR_BATCH (i, count) {
+        batch[i] = p->samples[first + i];
 
-        gap = MIN(gap, (unsigned)(bin - test.threshold - 1));
-        samples[n_left] = spare[n_right] = sample;
-        n_left += !goes_right;
-        n_right += goes_right;
+        uint8_t bin = p->column.bins[batch[i].row * p->column.stride];
+
+        goes_right[i] = is_category
+                            ? bin_set_has(&p->test->right, bin)
+                            : number_goes_right(p->test->threshold, p->test->null_goes_right, bin);
+        p->gap = is_category ? p->gap : MIN(p->gap, (unsigned)(bin - p->test->threshold - 1));
     }
-    memcpy(samples + n_left, spare, n_right * sizeof *spare);
-    *first_right = test.threshold + 1 + (int)gap;
-    return n_left;
+    FOR_BATCH (i, count) {
+        p->samples[first + i - p->n_right] = p->spare[p->n_right] = batch[i];
+        p->n_right += goes_right[i];
+    }
 }
 
 static void split_bud(Grower *g, Bud bud)
 {
     const View *view = g->search.view;
     const Feature *feature = view_feature(view, bud.split.feature);
-    Sample *samples = g->samples + bud.start;
     Test *test = &bud.split.test;
-    int first_right;
-    int n_left =
-        test->is_category
-            ? partition(samples, bud.count, g->spare, feature->bins, *test, true, &first_right)
-            : partition(samples, bud.count, g->spare, feature->bins, *test, false, &first_right);
+    Parting p = {g->samples + bud.start,
+                 g->spare,
+                 node_column(&g->search, bud.split.feature, bud.count),
+                 test,
+                 0,
+                 MAX_BINS};
+
+    if (test->is_category)
+        IN_BATCHES(bud.count, part_samples, &p, true);
+    else
+        IN_BATCHES(bud.count, part_samples, &p, false);
+
+    int n_left = bud.count - (int)p.n_right, first_right = test->threshold + 1 + (int)p.gap;
+
+    memcpy(p.samples + n_left, p.spare, p.n_right * sizeof(Sample));
 
     /* The threshold belongs midway across the bins that this node has no rows in. */
     if (!g->search.draws_thresholds && test->threshold > 0 && first_right < MAX_BINS)
@@ -173,10 +190,10 @@ static void grow_tree(void *context, int index)
     const Fit *fit = job->fit;
     const Recipe *recipe = fit->recipe;
     Arena *arena = arena_child(fit->arena);
-    Grower g = {arena, node_search_new(arena, fit->view), recipe_limit(recipe, "max_depth"),
-                recipe_limit(recipe, "max_leaf_nodes")};
+    Grower g = {arena,
+                node_search_new(arena, fit->view, job->by_row, recipe->learner == &extra_trees),
+                recipe_limit(recipe, "max_depth"), recipe_limit(recipe, "max_leaf_nodes")};
 
-    g.search.draws_thresholds = recipe->learner == &extra_trees;
     g.search.max_features = recipe_share(recipe, "max_features", fit->view->n_features);
     g.search.min_leaf_rows = recipe_int(recipe, "min_samples_leaf");
     g.search.random = (Random){hash_combine(fit->seed, index)};
@@ -184,17 +201,33 @@ static void grow_tree(void *context, int index)
     g.samples = NEW(arena, Sample, fit->view->n_rows + 1);
     g.spare = NEW(arena, Sample, fit->view->n_rows);
     g.tree.records.arena = arena;
-    grow(&g, draw_samples(fit, &g));
+    grow(&g, draw_samples(fit, job->rows, &g));
     job->trees[index] = (Bytes){fit->arena};
     tree_write(&g.tree, &job->trees[index]);
     arena_destroy(arena);
     progress_reach(fit->progress, (double)++job->n_grown / n_trees_of(recipe));
 }
 
+static const int *rows_by_class(Arena *arena, const View *view)
+{
+    if (view_label(view)->n_classes <= 2)
+        return view->rows;
+
+    int *rows = NEW_COPY(arena, int, view->rows, view->n_rows);
+    uint64_t *keys = NEW(arena, uint64_t, view->n_rows);
+
+    for (int i = 0; i < view->n_rows; i++)
+        keys[i] = view->data->classes[rows[i]];
+    sort_keys(arena, keys, rows, view->n_rows);
+    arena_release(arena, keys);
+    return rows;
+}
+
 static void fit_forest(const Fit *fit)
 {
     int n_trees = n_trees_of(fit->recipe);
-    ForestFit job = {fit, NEW(fit->arena, Bytes, n_trees)};
+    ForestFit job = {fit, rows_by_class(fit->arena, fit->view), bins_by_row(fit->arena, fit->view),
+                     NEW(fit->arena, Bytes, n_trees)};
     size_t size = fit->out->length + 64;
 
     parallel_for(n_trees, grow_tree, &job);
