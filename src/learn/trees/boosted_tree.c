@@ -381,10 +381,19 @@ static float value_of_leaf(const BoostedGrower *g, int l)
                    CLAMP(-sums.gradient / sums.hessian, -g->rule.max_step, g->rule.max_step));
 }
 
-static void add_to_scores(float *restrict scores, const int *rows, Range range, float value)
+ALWAYS_INLINE void add_to_rows(size_t first, int count, const int *rows, float *scores, float value)
 {
-    for (int i = range.start; i < range.start + range.count; i++)
-        scores[rows[i]] += value;
+    size_t batch[BATCH];
+
+    FOR_BATCH (i, count)
+        batch[i] = rows[first + i];
+    FOR_BATCH (i, count)
+        scores[batch[i]] += value;
+}
+
+static void add_to_scores(float *scores, const int *rows, Range range, float value)
+{
+    IN_BATCHES(range.count, add_to_rows, rows + range.start, scores, value);
 }
 
 static void score_block(void *context, int block)

@@ -67,18 +67,35 @@ BinTable bin_table_build(Arena *arena, const View *train, const View *valid)
     return table;
 }
 
+typedef struct PanelRow {
+    uint64_t bins[PANEL_WIDTH / 8];
+    Packed sums;
+} PanelRow;
+
+ALWAYS_INLINE PanelRow load_row(const uint8_t *bins, const Packed *packed, size_t row)
+{
+    PanelRow loaded = {.sums = packed[row]};
+
+    memcpy(loaded.bins, bins + row * PANEL_WIDTH, PANEL_WIDTH);
+    return loaded;
+}
+
+/* Each row is loaded a turn early, so that the addresses of its sums are known at once. */
 ALWAYS_INLINE void add_rows(const uint8_t *bins, int width, const int *rows, int count,
                             const Packed *packed, Packed *restrict histogram)
 {
-    for (int i = 0; i < count; i++) {
-        size_t row = rows[i], ahead = rows[MIN(i + PREFETCH_ROWS, count - 1)];
-        Packed sums = packed[row];
+    PanelRow next = load_row(bins, packed, rows[0]);
 
+    for (int i = 0; i < count; i++) {
+        size_t ahead = rows[MIN(i + PREFETCH_ROWS, count - 1)];
+        PanelRow row = next;
+
+        next = load_row(bins, packed, rows[MIN(i + 1, count - 1)]);
         __builtin_prefetch(bins + ahead * PANEL_WIDTH);
         __builtin_prefetch(packed + ahead);
 #pragma GCC unroll 16
         for (int f = 0; f < width; f++)
-            histogram[f * BIN_STRIDE + bins[row * PANEL_WIDTH + f]] += sums;
+            histogram[f * BIN_STRIDE + (row.bins[f / 8] >> f % 8 * 8 & 255)] += row.sums;
     }
 }
 
