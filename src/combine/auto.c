@@ -6,7 +6,7 @@
 #include "combine/recipe.h"
 #include "combine/threshold.h"
 
-enum { DEFAULT_SECONDS = 60, NESTED_MODELS = 4, PATIENCE = 7 };
+enum { DEFAULT_SECONDS = 60, NESTED_MODELS = 4, PATIENCE = 10 };
 
 /* The share by which the loss must fall for an entry to count as having helped. */
 static const double LEAST_GAIN = 1e-4;

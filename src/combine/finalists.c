@@ -9,8 +9,8 @@
 enum { ROUNDS = 25, CHECK_FOLDS = 2 };
 
 /* Doubling the time to score a row must lower the loss by this share. */
-static const double GAIN_FOR_DOUBLING = 0.0015;
-static const double NEGLIGIBLE_NANOSECONDS = 5000;
+static const double GAIN_FOR_DOUBLING = 0.0025;
+static const double NEGLIGIBLE_NANOSECONDS = 3000;
 
 /* In log likelihood, as near as the metric allows. */
 static const double CLEAR_GAIN = 2;

@@ -247,7 +247,7 @@ void recipe_resolve(Recipe *recipe, const Shape *shape)
         fail_with(ERROR_ARGUMENT, NULL, FORMAT("Write it as %s(gradient_boosting).", learner->name),
                   "%s needs a model", learner->name);
     own.started_at = learner == &automatic ? shape->started_at : 0;
-    recipe->seconds = 5e-9 * shape->n_rows * (shape->width + 20) * label_n_scores(shape->label);
+    recipe->seconds = 1e-8 * shape->n_rows * (shape->width + 50) * label_n_scores(shape->label);
     if (learner->resolve)
         learner->resolve(recipe, &own);
 }

@@ -182,12 +182,18 @@ float column_level(const Column *column, Text text)
     return (float)(level < 0 ? column->levels.count : level);
 }
 
+static void rescale_numbers(const Rescale *rescales, const double *numbers, int count,
+                            float *restrict values)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = rescale_number(rescales[i], numbers[i]);
+}
+
 void row_encode(RowEncoder *encoder, const Input *input, Row *row)
 {
     const Schema *schema = encoder->schema;
 
-    for (int slot = 0; slot < schema->n_features; slot++)
-        row->values[slot] = rescale_number(schema->rescales[slot], input->numbers[slot]);
+    rescale_numbers(schema->rescales, input->numbers, schema->n_features, row->values);
     for (int i = 0; i < encoder->n_text_columns; i++) {
         int index = encoder->text_columns[i];
         const Column *column = &schema->columns[index];

@@ -71,6 +71,48 @@ static void multiply(const Product *product)
     } while (done < product->k);
 }
 
+ALWAYS_INLINE int sparse_strips(const Product *p, const int32_t *depths, int count, int column,
+                                int n_vectors)
+{
+    for (; column + n_vectors * FLOAT_LANES <= p->n; column += n_vectors * FLOAT_LANES) {
+        Floats sums[ROW_VECTORS];
+
+#pragma GCC unroll 8
+        for (int v = 0; v < n_vectors; v++)
+            sums[v] = load_floats(p->c + column + v * FLOAT_LANES);
+        for (int i = 0; i < count; i++) {
+            const float *b = p->b + depths[i] * p->b_row + column;
+
+#pragma GCC unroll 8
+            for (int v = 0; v < n_vectors; v++)
+                sums[v] = fused_multiply_add(broadcast(p->a[depths[i]]),
+                                             load_floats(b + v * FLOAT_LANES), sums[v]);
+        }
+#pragma GCC unroll 8
+        for (int v = 0; v < n_vectors; v++)
+            store_floats(p->c + column + v * FLOAT_LANES, sums[v]);
+    }
+    return column;
+}
+
+static void multiply_sparse(const Product *p)
+{
+    for (int first = 0; first < p->k; first += 64) {
+        int32_t depths[64];
+        uint64_t nonzero = 0;
+        int count = 0;
+
+        for (int i = MIN(64, p->k - first) - 1; i >= 0; i--)
+            nonzero = 2 * nonzero + (bits_of(p->a[first + i]) != 0);
+        for (; nonzero; nonzero &= nonzero - 1)
+            depths[count++] = first + __builtin_ctzll(nonzero);
+
+        int column = sparse_strips(p, depths, count, 0, ROW_VECTORS);
+
+        sparse_strips(p, depths, count, sparse_strips(p, depths, count, column, 2), 1);
+    }
+}
+
 ALWAYS_INLINE float add_lanes(const Floats vectors[SUM_VECTORS])
 {
     typedef float Four __attribute__((vector_size(16)));

@@ -11,6 +11,7 @@
 const Kernels KERNELS = {
     .name = KERNELS_NAME,
     .multiply = multiply,
+    .multiply_sparse = multiply_sparse,
     .dot = dot,
     .sum = sum,
     .sum_magnitudes = sum_magnitudes,

@@ -106,19 +106,54 @@ typedef struct Sweep {
 } Sweep;
 
 /*
- * A node of a deep tree. A split holds the distance to its two adjacent children, its feature, and
- * the offset of the set of bins that go right. A leaf holds its value above 32 zero bits.
+ * A node of a deep tree. From the low bits up: its slot plus one, the word at which its set of bins
+ * that go right starts, and the distance to its two adjacent children. A leaf has no distance and
+ * tests bins[-1], which is zero, so it stays where it is. The top half of its word is its value.
  */
 typedef uint64_t WalkNode;
-enum { WALK_DISTANCE_BITS = 22, WALK_FEATURE_BITS = 15, WALK_SET_BITS = 27 };
+enum { WALK_SLOT_BITS = 16, WALK_SET_BITS = 26 };
+
+static inline int node_slot(WalkNode node)
+{
+    return (uint16_t)node - 1;
+}
+
+static inline size_t node_set(WalkNode node)
+{
+    return node >> WALK_SLOT_BITS & ((1 << WALK_SET_BITS) - 1);
+}
+
+static inline size_t node_distance(WalkNode node)
+{
+    return node >> (WALK_SLOT_BITS + WALK_SET_BITS);
+}
+
+/*
+ * Half the size, for trees that split only numbers. From the low bits up: a place in `row`, the
+ * distance, and a byte of threshold. A row's entry is a bin in the top byte, so that comparing it
+ * with the whole node decides. A leaf has the highest threshold, and its value is in `values`.
+ */
+typedef struct PlainNodes {
+    uint32_t *nodes, *values, *row;
+    int place_bits;
+} PlainNodes;
 
 typedef struct Walk {
     int n_trees;
-    WalkNode *nodes;
     uint32_t *roots;
-    uint8_t *sets;    /* with 8 readable bytes past the end */
+    WalkNode *nodes; /* NULL if they are plain */
+    uint64_t *sets;
+    PlainNodes plain;
     uint64_t *active; /* room for n_trees */
+    int first_steps;  /* before any tree is likely to have finished */
 } Walk;
+
+static const uint32_t PLAIN_LEAF = 0xFF000000;
+
+static inline uint32_t walk_value(const Walk *walk, WalkNode leaf)
+{
+    return (uint32_t)(walk->sets[node_set(leaf)] >> 32);
+}
 
 /*
  * The dual of a kernel machine. A variable's slope is slopes[i] + rise[i] when it goes up and
@@ -135,6 +170,10 @@ typedef struct Kernels {
     const char *name;
 
     void (*multiply)(const Product *product);
+
+    /* multiply() of one packed row, added to c. It does not read b where a is zero. */
+    void (*multiply_sparse)(const Product *product);
+
     double (*dot)(const float *a, const float *b, size_t count);
     double (*sum)(const float *values, size_t count);
     double (*sum_magnitudes)(const float *values, size_t count);

@@ -21,58 +21,80 @@ static void bin_row(const BinPlan *plan, const float *values, uint8_t *restrict 
         bins[plan->features[i]] = bin_of(plan->tables[i], values[plan->features[i]]);
 }
 
-/* A finished tree stays where it is. */
+/* A tree's place is its number above that of its current node. */
 ALWAYS_INLINE void step_trees(size_t first, int count, const Walk *walk, const uint8_t *bins,
-                              uint64_t *restrict places)
+                              uint64_t *restrict places, bool is_plain)
 {
+    const PlainNodes *plain = &walk->plain;
+
     FOR_BATCH (i, count) {
-        WalkNode node = walk->nodes[(uint32_t)places[first + i]];
-        uint64_t is_split = (uint32_t)node != 0, word;
+        uint64_t place = places[first + i];
 
-        node &= -is_split;
+        if (is_plain) {
+            uint32_t node = plain->nodes[(uint32_t)place];
 
-        size_t bin = bins[node >> WALK_DISTANCE_BITS & ((1 << WALK_FEATURE_BITS) - 1)];
+            place += (node & 0xFFFFFF) >> plain->place_bits;
+            place += plain->row[node & ((1u << plain->place_bits) - 1)] > node;
+        } else {
+            WalkNode node = walk->nodes[(uint32_t)place];
+            size_t bin = bins[node_slot(node)];
 
-        memcpy(&word, walk->sets + (node >> (64 - WALK_SET_BITS)) + bin / 64 * 8, sizeof word);
-        places[first + i] += (node & ((1 << WALK_DISTANCE_BITS) - 1)) + (word >> bin % 64 & 1);
+            place += node_distance(node) + (walk->sets[node_set(node) + bin / 64] >> bin % 64 & 1);
+        }
+        places[first + i] = place;
     }
 }
 
+/* Closes up the unfinished trees, and notes where each tree is. */
 ALWAYS_INLINE void retire_trees(size_t first, int count, const Walk *walk, uint64_t *places,
-                                size_t *kept, uint32_t *leaves)
+                                size_t *kept, uint32_t *ends, bool is_plain)
 {
     uint64_t batch[BATCH];
-    WalkNode nodes[BATCH];
+    size_t goes_on[BATCH];
 
     FOR_BATCH (i, count) {
-        batch[i] = places[first + i];
-        nodes[i] = walk->nodes[(uint32_t)batch[i]];
+        uint32_t at = (uint32_t)(batch[i] = places[first + i]);
+
+        goes_on[i] =
+            is_plain ? walk->plain.nodes[at] != PLAIN_LEAF : node_distance(walk->nodes[at]) != 0;
     }
     FOR_BATCH (i, count) {
-        leaves[batch[i] >> 32] = (uint32_t)(nodes[i] >> 32);
+        ends[batch[i] >> 32] = (uint32_t)batch[i];
         places[*kept] = batch[i];
-        *kept += (uint32_t)nodes[i] != 0;
+        *kept += goes_on[i];
     }
 }
 
 /* All trees take a step in turn, without a branch, so that their cache misses overlap. */
-static void walk_trees(const Walk *whole, const uint8_t *bins, uint32_t *restrict leaves)
+ALWAYS_INLINE void walk_as(const Walk *whole, const uint8_t *bins, uint32_t *restrict leaves,
+                           bool is_plain)
 {
-    enum { FIRST_STEPS = 6, LATER_STEPS = 3 };
+    enum { STEPS_BETWEEN_RETIRING = 4 };
     const Walk walk = *whole;
-    uint64_t *places = walk.active; /* a tree's number above its current node */
+    uint64_t *places = walk.active;
     size_t n_active = walk.n_trees;
 
     for (size_t tree = 0; tree < n_active; tree++)
         places[tree] = tree << 32 | walk.roots[tree];
-    for (int n_steps = FIRST_STEPS; n_active > 0; n_steps = LATER_STEPS) {
+    for (int n_steps = walk.first_steps; n_active > 0; n_steps = STEPS_BETWEEN_RETIRING) {
         size_t kept = 0;
 
         for (int step = 0; step < n_steps; step++)
-            IN_BATCHES(n_active, step_trees, &walk, bins, places);
-        IN_BATCHES(n_active, retire_trees, &walk, places, &kept, leaves);
+            IN_BATCHES(n_active, step_trees, &walk, bins, places, is_plain);
+        IN_BATCHES(n_active, retire_trees, &walk, places, &kept, leaves, is_plain);
         n_active = kept;
     }
+    for (int tree = 0; tree < walk.n_trees; tree++)
+        leaves[tree] = is_plain ? walk.plain.values[leaves[tree]]
+                                : walk_value(&walk, walk.nodes[leaves[tree]]);
+}
+
+static void walk_trees(const Walk *walk, const uint8_t *bins, uint32_t *leaves)
+{
+    if (walk->nodes)
+        walk_as(walk, bins, leaves, false);
+    else
+        walk_as(walk, bins, leaves, true);
 }
 
 #ifdef BYTE_LANES

@@ -115,12 +115,17 @@ struct Learner {
         "folds", PARAMETER_INTEGER, default_folds, 2, MAX_FOLDS, NULL, "The number of folds."      \
     }
 
-/* For the learners that read target statistics. */
-#define PAIRS_PARAMETER                                                                            \
-    {                                                                                              \
-        "category_pairs", PARAMETER_INTEGER, "0", 0, 64, NULL,                                     \
-            "The most pairs of categories that get target statistics of their own."                \
-    }
+enum { MAX_PAIRS = 64 };
+
+/* clang-format off */
+#define PAIRS_PARAMETERS \
+    {"category_pairs", PARAMETER_INTEGER, "0", 0, MAX_PAIRS, NULL, \
+     "The most pairs of categories that get target statistics of their own."}, \
+    {"max_levels", PARAMETER_INTEGER, "32", 32, 10000, NULL, \
+     "A category with more levels is seen only through its target statistics."}, \
+    {"number_pairs", PARAMETER_INTEGER, "0", 0, MAX_PAIRS, NULL, \
+     "The most pairs of correlated numbers whose ratio or difference becomes a feature.", "any(0, 12)"}
+/* clang-format on */
 
 bool recipe_has(const Recipe *recipe, const char *name);
 Setting *recipe_setting(const Recipe *recipe, const char *name);

@@ -413,6 +413,11 @@ static void resolve_mlp(Recipe *recipe, const Shape *shape)
     double n_weights = 0, width = shape->width + recipe_number(recipe, "n_bins") *
                                                      (shape->n_features - shape->n_categories);
 
+    width += 2 * recipe_number(recipe, "category_pairs") * (shape->n_categories > 1) *
+             (1 + recipe_number(recipe, "n_bins"));
+    if (recipe_int(recipe, "max_levels") > MANY_LEVELS)
+        width +=
+            MIN(recipe_int(recipe, "max_levels"), shape->most_levels) * MIN(shape->n_categories, 3);
     if (hidden->n_items > MAX_HIDDEN_LAYERS)
         fail(ERROR_LIMIT, "mlp has %d hidden layers, and the limit is %d", hidden->n_items,
              MAX_HIDDEN_LAYERS);
@@ -424,7 +429,7 @@ static void resolve_mlp(Recipe *recipe, const Shape *shape)
     if (recipe_is(recipe, "batch_size", "auto"))
         recipe_set(recipe, "batch_size", CLAMP(shape->n_rows / 20, 16, 200));
     recipe->seconds = 1e-9 * MIN(recipe_int(recipe, "max_iter"), LIKELY_EPOCHS) * shape->n_rows *
-                      n_weights * (0.1 + 1 / recipe_number(recipe, "batch_size"));
+                      n_weights * (0.06 + 1 / recipe_number(recipe, "batch_size"));
 }
 
 static const Parameter parameters[] = {
@@ -438,7 +443,7 @@ static const Parameter parameters[] = {
      "The share of hidden units left out of each step.", "any(0, 0.1, 0.3)"},
     {"n_bins", PARAMETER_INTEGER, "0", 0, 64, NULL,
      "Also gives each number as this many ramps between its quantiles.", "any(0, 8, 16)"},
-    PAIRS_PARAMETER,
+    PAIRS_PARAMETERS,
     {"batch_size", PARAMETER_INTEGER, "auto", 1, 65536, "auto",
      "The rows in each step. Auto is a twentieth of the rows, from 16 to 200."},
     {"learning_rate_init", PARAMETER_REAL, "0.001", 1e-9, 10, NULL, "Adam's step size.",

@@ -4,13 +4,14 @@
 #include "base/maths.h"
 #include "base/pool.h"
 #include "data/splitter.h"
+#include "learn/contrasts.h"
 #include "learn/pairs.h"
 #include "model/summarized.h"
 
 enum { N_FOLDS = 5, MAX_TABLE_SIZE = 1 << 22, SEED_PLACE = 0x5354 };
 
 /* How many rows of the overall average each key starts with. */
-static const double LEVEL_SMOOTHING = 5, TERM_SMOOTHING = 2;
+static const double MIN_SMOOTHING = 0.2, MAX_SMOOTHING = 10, TERM_SMOOTHING = 2;
 
 typedef struct Summarizing {
     const Fit *fit;
@@ -83,17 +84,52 @@ static void sum_labels(const Summarizing *job, const Summary *summary, const Vie
     }
 }
 
+/*
+ * The variance of the label within levels over that between them, by analysis of variance. Where
+ * levels differ much, a single row says a lot about its level.
+ */
+static double level_smoothing(const Summary *summary, const double *sums, bool is_regression)
+{
+    size_t n_effects = summary->n_effects, width = n_effects + 1;
+    const double *overall = sums + summary->n_keys * width;
+    double weight = overall[n_effects], total = is_regression ? weight : 0;
+    double between = 0, squared_weights = 0, n_levels = 0;
+
+    for (size_t e = 0; e < n_effects && !is_regression; e++)
+        total += overall[e] * (1 - overall[e] / weight);
+    for (const double *own = sums; own < overall; own += width) {
+        for (size_t e = 0; e < n_effects && own[n_effects] > 0; e++) {
+            double gap = own[e] / own[n_effects] - overall[e] / weight;
+
+            between += own[n_effects] * gap * gap;
+        }
+        squared_weights += own[n_effects] * own[n_effects];
+        n_levels += own[n_effects] > 0;
+    }
+
+    double within = MAX(total - between, 0) / MAX(weight - n_levels, 1);
+    double of_levels =
+        (between - (n_levels - 1) * within) / MAX(weight - squared_weights / weight, 1);
+
+    return of_levels > 0 && weight > 1.1 * n_levels
+               ? CLAMP(within / of_levels, MIN_SMOOTHING, MAX_SMOOTHING)
+               : MAX_SMOOTHING;
+}
+
 /* An effect is a smoothed mean's distance from the overall mean; for classes, on a log scale. */
 static void fill_table(const Summarizing *job, Summary *summary, const View *view, double *sums)
 {
     size_t n_effects = summary->n_effects, width = summary_table_width(summary);
     int n_classes = view_label(view)->n_classes;
-    /* In proportion to the rows, so that the folds' effects are as large as the stored ones. */
-    double smoothing = (summary->of_terms ? TERM_SMOOTHING : LEVEL_SMOOTHING) * view->n_rows /
-                       job->fit->view->n_rows;
     const double *overall = sums + summary->n_keys * (n_effects + 1);
 
     sum_labels(job, summary, view, sums);
+
+    /* In proportion to the rows, so that the folds' effects are as large as the stored ones. */
+    double smoothing =
+        (summary->of_terms ? TERM_SMOOTHING : level_smoothing(summary, sums, n_classes == 0)) *
+        view->n_rows / job->fit->view->n_rows;
+
     memset(summary->table, 0, summary->n_keys * width * sizeof(float));
     for (size_t key = 0; key < (size_t)summary->n_keys; key++) {
         const double *own = sums + key * (n_effects + 1);
@@ -143,16 +179,33 @@ static void fit_summary(void *context, int index)
     arena_release(arena, sums);
 }
 
+static void fill_contrast(const View *view, const Contrast *contrast, float *values)
+{
+    const float *a = view->space.features[contrast->slots[0]]->values;
+    const float *b = view->space.features[contrast->slots[1]]->values;
+
+    check_cancel();
+    for (const int *row = view->rows; row < view->rows + view->n_rows; row++)
+        values[*row] = contrast_value(contrast, a[*row], b[*row]);
+}
+
+static int count_asked(const Recipe *recipe, const char *name)
+{
+    return recipe_has(recipe, name) ? recipe_int(recipe, name) : 0;
+}
+
 View summaries_fit(const Fit *fit)
 {
     const View *view = fit->view;
     bool reads_bins = fit->recipe->learner->reads == READS_BINS;
-    int n_pairs =
-        recipe_has(fit->recipe, "category_pairs") ? recipe_int(fit->recipe, "category_pairs") : 0;
+    int n_pairs = count_asked(fit->recipe, "category_pairs");
+    Contrast contrasts[MAX_PAIRS];
+    int n_contrasts =
+        contrasts_choose(fit->arena, view, count_asked(fit->recipe, "number_pairs"), contrasts);
     Pair *pairs = NEW(fit->arena, Pair, n_pairs);
     Summarizing job = {fit, .summaries = NEW(fit->arena, Summary, view->n_features + n_pairs),
                        .sources = NEW(fit->arena, const Feature *, view->n_features + n_pairs)};
-    int *slots = NEW(fit->arena, int, view->n_features), count = 0, n_derived = 0;
+    int *slots = NEW(fit->arena, int, view->n_features), count = 0, n_derived = n_contrasts;
     View kept = *view;
 
     kept.slots = slots;
@@ -163,7 +216,10 @@ View summaries_fit(const Fit *fit)
         if (feature_needs_summary(feature)) {
             job.sources[count] = feature;
             job.summaries[count++] = summary_shaped(view_label(view), view->slots[i], feature);
-        } else {
+        }
+        if (!feature_needs_summary(feature) ||
+            (feature->kind == FEATURE_CATEGORY &&
+             feature->n_levels <= count_asked(fit->recipe, "max_levels"))) {
             slots[kept.n_features++] = view->slots[i];
         }
     }
@@ -176,7 +232,7 @@ View summaries_fit(const Fit *fit)
     }
     for (int s = 0; s < count; s++)
         n_derived += summary_n_features(&job.summaries[s]);
-    if (count == 0)
+    if (n_derived == 0)
         return *view;
 
     Feature *derived = features_new(fit->arena, n_derived, view->data->n_rows);
@@ -184,13 +240,16 @@ View summaries_fit(const Fit *fit)
     job.features = NEW(fit->arena, Feature *, count);
     for (int s = 0, first = 0; s < count; first += summary_n_features(&job.summaries[s++]))
         job.features[s] = derived + first;
-    job.splits = split_folds(fit->arena, view, N_FOLDS, hash_combine(fit->seed, SEED_PLACE));
+    for (int c = 0; c < n_contrasts; c++)
+        fill_contrast(view, &contrasts[c], derived[n_derived - n_contrasts + c].values);
+    if (count > 0)
+        job.splits = split_folds(fit->arena, view, N_FOLDS, hash_combine(fit->seed, SEED_PLACE));
     job.moments = view_label_moments(view);
     parallel_for(count, fit_summary, &job);
 
     View extended = view_extend(fit->arena, &kept, derived, n_derived, reads_bins);
 
-    summarized_write(job.summaries, count, fit->out);
+    summarized_write(job.summaries, count, contrasts, n_contrasts, fit->out);
     derived_write(derived, n_derived, fit->out);
     return extended;
 }

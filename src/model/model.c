@@ -84,8 +84,8 @@ void binner_run(const Binner *binner, Row *row)
 
 Row row_new(Arena *arena, int n_slots)
 {
-    /* A finished tree reads bin 0, even in a row with no features. */
-    return (Row){NEW_ZEROED(arena, float, n_slots), NEW_ZEROED(arena, uint8_t, n_slots + 1),
+    /* A finished tree reads the zero before the bins. */
+    return (Row){NEW_ZEROED(arena, float, n_slots), NEW_ZEROED(arena, uint8_t, n_slots + 1) + 1,
                  NEW_ZEROED(arena, Terms, n_slots)};
 }
 

@@ -41,8 +41,9 @@ void network_forward(const Network *network, int index, const float *inputs, siz
     for (int row = 0; row < n_rows; row++)
         memcpy(outputs + row * stride, layer->weights + layer->n_inputs * stride,
                stride * sizeof(float));
-    kernels->multiply(&(Product){n_rows, layer->stride, layer->n_inputs, inputs, input_stride, 1,
-                                 layer->weights, stride, outputs, stride, .accumulate = true});
+    (n_rows == 1 ? kernels->multiply_sparse : kernels->multiply)(
+        &(Product){n_rows, layer->stride, layer->n_inputs, inputs, input_stride, 1, layer->weights,
+                   stride, outputs, stride, .accumulate = true});
     if (index < network->n_layers - 1)
         activate(network->activation, outputs, n_rows * stride);
 }
@@ -92,7 +93,7 @@ Model *network_open(Opener *opener)
     for (Layer *layer = network->layers; layer < network->layers + network->n_layers; layer++) {
         *layer = layer_shaped(width, get_int(reader, 1, MAX_LAYER_WIDTH));
         layer->weights = get_matrix(reader, width + 1, layer->n_outputs, layer->stride);
-        opener->nanoseconds += 0.06 * width * layer->stride;
+        opener->nanoseconds += 0.04 * width * layer->stride;
         width = layer->n_outputs;
         widest = MAX(widest, layer->stride);
     }

@@ -4,6 +4,8 @@ typedef struct SummarizedModel {
     Model model;
     int n_summaries;
     Summary *summaries;
+    int n_contrasts;
+    Contrast *contrasts;
     Derived inner;
 } SummarizedModel;
 
@@ -36,7 +38,8 @@ void summarize_terms(const Summary *summary, const Terms *terms, float *restrict
     features[n_effects + 2] = sqrtf((float)terms->count);
 }
 
-void summarized_write(const Summary *summaries, int count, Bytes *out)
+void summarized_write(const Summary *summaries, int count, const Contrast *contrasts,
+                      int n_contrasts, Bytes *out)
 {
     put_int(out, MODEL_SUMMARIZED);
     put_int(out, count);
@@ -49,6 +52,8 @@ void summarized_write(const Summary *summaries, int count, Bytes *out)
         if (summary->partner >= 0)
             keyset_write(&summary->pairs, out);
     }
+    put_int(out, n_contrasts);
+    PUT_ARRAY(out, contrasts, n_contrasts);
 }
 
 static float level_of_row(const Summary *summary, const Row *row)
@@ -74,6 +79,8 @@ static void summarized_predict(Model *model, Row *row, double *prediction)
             summarize_level(s, level_of_row(s, row), features);
         features += summary_n_features(s);
     }
+    for (const Contrast *c = self->contrasts; c < self->contrasts + self->n_contrasts; c++)
+        *features++ = contrast_value(c, row->values[c->slots[0]], row->values[c->slots[1]]);
     derived_predict(&self->inner, row, prediction);
 }
 
@@ -83,7 +90,7 @@ Model *summarized_open(Opener *opener)
     SummarizedModel *self = NEW(opener->arena, SummarizedModel, 1);
     int n_features = 0;
 
-    *self = (SummarizedModel){{summarized_predict}, get_count(reader, 1, MAX_FEATURES)};
+    *self = (SummarizedModel){{summarized_predict}, get_count(reader, 0, MAX_FEATURES)};
     self->summaries = NEW(opener->arena, Summary, self->n_summaries);
     for (Summary *s = self->summaries; s < self->summaries + self->n_summaries; s++) {
         s->slot = GET(reader, int32_t);
@@ -102,6 +109,15 @@ Model *summarized_open(Opener *opener)
             s->pairs = keyset_read(reader, MAX_LEVELS);
         }
         n_features += summary_n_features(s);
+    }
+    n_features += self->n_contrasts = get_count(reader, 0, MAX_FEATURES);
+    self->contrasts = NEW(opener->arena, Contrast, self->n_contrasts);
+    for (Contrast *c = self->contrasts; c < self->contrasts + self->n_contrasts; c++) {
+        get_into(reader, c, sizeof *c);
+        require(opener_use(opener, c->slots[0], USES_VALUE)->kind == FEATURE_NUMBER &&
+                    opener_use(opener, c->slots[1], USES_VALUE)->kind == FEATURE_NUMBER &&
+                    isfinite(c->factor),
+                "A contrast is not of numbers");
     }
     opener->nanoseconds += 15.0 * n_features;
     self->inner = derived_open(opener, n_features);

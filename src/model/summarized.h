@@ -44,5 +44,21 @@ static inline uint64_t pair_key(float level, float partner_level)
 void summarize_level(const Summary *summary, float level, float *features);
 void summarize_terms(const Summary *summary, const Terms *terms, float *features);
 
+/* A feature made of two numbers, the second of which is first multiplied by the factor. */
+typedef struct Contrast {
+    int slots[2];
+    int is_ratio; /* or else a difference */
+    float factor;
+} Contrast;
+
+/* A ratio is given as the difference over the sum, which has the same order and is bounded. */
+static inline float contrast_value(const Contrast *contrast, double a, double b)
+{
+    b *= contrast->factor;
+    return rescale_number((Rescale){0, 1},
+                          contrast->is_ratio ? (a - b) / (fabs(a) + fabs(b) + 1e-60) : a - b);
+}
+
 /* The derived features' cuts and the inner model follow. */
-void summarized_write(const Summary *summaries, int count, Bytes *out);
+void summarized_write(const Summary *summaries, int count, const Contrast *contrasts,
+                      int n_contrasts, Bytes *out);

@@ -4,6 +4,8 @@
  */
 #include "model/sweeper.h"
 
+#include "model/walk.h"
+
 enum { NO_NODE = 255, NEVER_RIGHT = 255, SMALL_BITMAPS_BYTES = 1 << 20, BITMAPS_A_STEP = 1024 };
 
 /* A feature with bitmaps: one for each bin of a category, or one for a number's NULL. */
@@ -31,30 +33,6 @@ typedef struct SlotUse {
     int n_bitmaps;
 } SlotUse;
 
-static bool is_split(WalkNode node)
-{
-    return (uint32_t)node != 0;
-}
-
-static int slot_of(WalkNode node)
-{
-    return (int)(node >> WALK_DISTANCE_BITS & ((1 << WALK_FEATURE_BITS) - 1));
-}
-
-static bool goes_right(const Walk *walk, WalkNode node, int bin)
-{
-    return walk->sets[(node >> (64 - WALK_SET_BITS)) + bin / 8] >> bin % 8 & 1;
-}
-
-static uint8_t threshold_of(const Walk *walk, WalkNode node)
-{
-    int last_left = 0;
-
-    for (int step = MAX_BINS / 2; step > 0; step /= 2)
-        last_left += goes_right(walk, node, last_left + step) ? 0 : step;
-    return (uint8_t)last_left;
-}
-
 /* Counts the numbers that the trees use, and returns the bitmaps that they need. */
 static size_t survey(const Walk *walk, Space space, SlotUse *uses, Sweep *sweep)
 {
@@ -62,15 +40,15 @@ static size_t survey(const Walk *walk, Space space, SlotUse *uses, Sweep *sweep)
 
     for (const WalkNode *node = walk->nodes; node < walk->nodes + walk->roots[walk->n_trees];
          node++) {
-        if (!is_split(*node))
+        if (node_distance(*node) == 0)
             continue;
 
-        const Feature *feature = space.features[slot_of(*node)];
-        SlotUse *use = &uses[slot_of(*node)];
+        const Feature *feature = space.features[node_slot(*node)];
+        SlotUse *use = &uses[node_slot(*node)];
 
         if (feature->kind == FEATURE_CATEGORY)
             use->n_bitmaps = feature_n_bins(feature);
-        else if (goes_right(walk, *node, 0))
+        else if (node_sends_right(walk, *node, 0))
             use->n_bitmaps = 1;
         if (feature->kind == FEATURE_NUMBER && !use->place)
             use->place = ++sweep->n_slots;
@@ -87,7 +65,7 @@ static bool beats_walking(const Sweep *sweep, int n_trees, size_t n_bitmaps)
     int n_vectors = SWEEP_TREES / kernels->sweep_lanes;
     int n_shuffles = DIVIDE_UP(sweep->n_slots, kernels->shuffle_reach);
     double sweeping = n_words * n_vectors * (2 + n_shuffles);
-    double walking = 6.0 * n_trees * (ilogb(sweep->n_steps) + 3);
+    double walking = 4.0 * n_trees * (ilogb(sweep->n_steps) + 3);
 
     return sweep->n_slots <= SWEEP_MAX_SLOTS && sweeping < walking &&
            (n_bitmaps <= BITMAPS_A_STEP || n_words * (double)n_bitmaps * 8 <= SMALL_BITMAPS_BYTES);
@@ -102,19 +80,19 @@ static void lay_out_tree(Sweeper *self, const Walk *walk, int tree, const SlotUs
     for (uint32_t number = 0; number < walk->roots[tree + 1] - walk->roots[tree]; number++) {
         WalkNode node = walk->nodes[walk->roots[tree] + number];
 
-        self->leaves[tree * (2 * n_steps + 1) + number] = (uint32_t)(node >> 32);
-        if (!is_split(node))
+        self->leaves[tree * (2 * n_steps + 1) + number] = walk_value(walk, node);
+        if (node_distance(node) == 0)
             continue;
 
-        const SlotUse *use = &uses[slot_of(node)];
+        const SlotUse *use = &uses[node_slot(node)];
         SweepStep *step = &self->sweep.steps[word];
 
         step->node[lane] = (uint8_t)number;
         step->slot[lane] = (uint8_t)MAX(use->place - 1, 0);
-        step->threshold[lane] = use->place ? threshold_of(walk, node) : NEVER_RIGHT;
+        step->threshold[lane] = use->place ? node_threshold(node) : NEVER_RIGHT;
         for (int bin = 0; bin < use->n_bitmaps; bin++)
             self->forcings[use->forcing].bitmaps[bin * n_words + word] |=
-                (uint64_t)goes_right(walk, node, bin) << lane;
+                (uint64_t)node_sends_right(walk, node, bin) << lane;
         word++;
     }
 }
@@ -149,10 +127,8 @@ static Sweeper *lay_out(Arena *arena, const Walk *walk, Sweep sweep, SlotUse *us
 
 Sweeper *sweeper_new(Arena *arena, const Walk *walk, Space space)
 {
-    Sweep sweep = {DIVIDE_UP(walk->n_trees, SWEEP_TREES)};
+    Sweep sweep = {DIVIDE_UP(walk->n_trees, SWEEP_TREES), walk_most_splits(walk)};
 
-    for (int tree = 0; tree < walk->n_trees; tree++)
-        sweep.n_steps = MAX(sweep.n_steps, (int)(walk->roots[tree + 1] - walk->roots[tree]) / 2);
     if (!kernels->sweep || sweep.n_steps == 0 || sweep.n_steps > SWEEP_MAX_STEPS)
         return NULL;
 

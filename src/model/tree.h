@@ -13,7 +13,11 @@
 #include "kernel/kernel.h"
 #include "model/model.h"
 
-enum { TREE_LEAF = 0xFFFF, MAX_TREE_LEAVES = 1 << (WALK_DISTANCE_BITS - 1), MAX_TREES = 1 << 20 };
+enum {
+    TREE_LEAF = 0xFFFF,
+    MAX_TREE_LEAVES = 1 << (63 - WALK_SLOT_BITS - WALK_SET_BITS),
+    MAX_TREES = 1 << 20
+};
 
 typedef struct BinSet {
     uint64_t words[MAX_BINS / 64];

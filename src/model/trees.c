@@ -1,6 +1,7 @@
 /* Forests and boosted trees: reading the stored form of tree.h, and scoring. */
 #include "base/pool.h"
 #include "model/sweeper.h"
+#include "model/walk.h"
 
 typedef struct Share {
     uint16_t class;
@@ -14,10 +15,13 @@ typedef struct TreesModel {
     bool is_forest;
     double *base;
     Walk walk;
+    PlainRow plain_row;
     Sweeper *sweeper; /* replaces the walk where it is faster */
     Share *shares;    /* if not NULL, a leaf's value is the position of its first share */
     uint32_t *leaves;
 } TreesModel;
+
+enum { NUMBER_SET = 255, RECENT_WORDS = 256 };
 
 typedef struct TreeReader {
     Opener *opener;
@@ -25,20 +29,31 @@ typedef struct TreeReader {
     size_t nodes_capacity, n_shares, shares_capacity;
     Bytes sets;
     uint8_t *set_sizes; /* by slot: 0 until it is checked, NUMBER_SET for a number */
-    uint32_t number_sets[2 * MAX_BINS]; /* offsets, by threshold and NULL's side; 0 until needed */
+    uint32_t
+        recent[RECENT_WORDS]; /* where words were put, by hash; so that common ones are shared */
 } TreeReader;
 
-enum { NUMBER_SET = 255 };
-
-static uint32_t add_number_set(TreeReader *self, int threshold, bool null_goes_right)
+static void add_number_sets(Bytes *sets)
 {
-    BinSet right = test_right_bins(&(Test){false, null_goes_right, (uint8_t)threshold});
+    for (int test = 0; test < NUMBER_SETS; test++) {
+        BinSet right = test_right_bins(&(Test){false, test >> 8, (uint8_t)test});
 
-    PUT_ARRAY(&self->sets, &right, 1);
-    return (uint32_t)(self->sets.length - sizeof right);
+        PUT_ARRAY(sets, &right, 1);
+    }
 }
 
-/* Returns the offset of the bins that go right. */
+static inline uint64_t add_word(TreeReader *self, uint64_t word)
+{
+    uint32_t *recent = &self->recent[word * 0x9e3779b97f4a7c15 >> 56];
+
+    if (*recent == 0 || ((uint64_t *)self->sets.data)[*recent] != word) {
+        *recent = (uint32_t)(self->sets.length / sizeof word);
+        PUT(&self->sets, uint64_t, word);
+    }
+    return *recent;
+}
+
+/* Returns the first word of the bins that go right. */
 static inline uint64_t read_test(TreeReader *self, Reader *reader, int slot)
 {
     if (slot >= self->opener->space.count || !self->set_sizes[slot]) {
@@ -48,19 +63,22 @@ static inline uint64_t read_test(TreeReader *self, Reader *reader, int slot)
             feature->kind == FEATURE_NUMBER ? NUMBER_SET : DIVIDE_UP(feature_n_bins(feature), 8);
     }
 
-    size_t size = self->set_sizes[slot];
+    size_t size = self->set_sizes[slot], n_words = DIVIDE_UP(size, 8);
 
-    if (size != NUMBER_SET) {
-        put_bytes(&self->sets, get_bytes(reader, size), size);
-        return self->sets.length - size;
+    if (size == NUMBER_SET) {
+        uint16_t test = GET(reader, uint16_t);
+
+        require(test < NUMBER_SETS, "A split sends NULL nowhere");
+        return test * SET_WORDS;
     }
 
-    uint16_t test = GET(reader, uint16_t);
+    BinSet right = {0};
 
-    require(test < COUNT_OF(self->number_sets), "A split sends NULL nowhere");
-    if (!self->number_sets[test])
-        self->number_sets[test] = add_number_set(self, test & 255, test >> 8);
-    return self->number_sets[test];
+    get_into(reader, &right, size);
+    if (n_words == 1)
+        return add_word(self, right.words[0]);
+    PUT_ARRAY(&self->sets, right.words, n_words);
+    return self->sets.length / 8 - n_words;
 }
 
 static uint32_t read_shares(TreeReader *self, Reader *reader)
@@ -118,10 +136,11 @@ static void read_tree(TreeReader *self, int tree)
 
         require(number < next_child, "A node has no parent");
         if (slot == TREE_LEAF) {
-            nodes[number] = (uint64_t)read_leaf(self, &reader) << 32;
+            nodes[number] = add_word(self, (uint64_t)read_leaf(self, &reader) << 32)
+                            << WALK_SLOT_BITS;
         } else {
-            nodes[number] = read_test(self, &reader, (int)slot) << (64 - WALK_SET_BITS) |
-                            slot << WALK_DISTANCE_BITS | (uint64_t)(next_child - number);
+            nodes[number] = (uint64_t)(next_child - number) << (WALK_SLOT_BITS + WALK_SET_BITS) |
+                            read_test(self, &reader, (int)slot) << WALK_SLOT_BITS | (slot + 1);
             next_child += 2;
         }
     }
@@ -136,7 +155,7 @@ static void read_trees(Opener *opener, TreesModel *model)
     Walk *walk = &model->walk;
 
     self.set_sizes = NEW_ZEROED(arena, uint8_t, opener->space.count);
-    PUT_ARRAY(&self.sets, &(BinSet){0}, 1); /* the empty set that finished trees test */
+    add_number_sets(&self.sets);
     if (model->is_forest && model->label->n_classes > 2) {
         RESERVE(arena, model->shares, self.shares_capacity, model->label->n_classes);
         for (; self.n_shares < (size_t)model->label->n_classes; self.n_shares++)
@@ -147,11 +166,10 @@ static void read_trees(Opener *opener, TreesModel *model)
         check_cancel();
         read_tree(&self, tree);
     }
-    if (self.sets.length >= 1 << WALK_SET_BITS)
+    if (self.sets.length / 8 >= 1 << WALK_SET_BITS)
         fail_with(ERROR_LIMIT, NULL, "Use fewer or smaller trees.",
-                  "the trees have too many splits on categories");
-    PUT_ARRAY(&self.sets, &(BinSet){0}, 1);
-    walk->sets = (uint8_t *)self.sets.data;
+                  "the trees have too many nodes");
+    walk->sets = (uint64_t *)self.sets.data;
     walk->nodes = arena_resize(arena, walk->nodes, walk->roots[walk->n_trees], sizeof(WalkNode));
     arena_release(arena, self.set_sizes);
 }
@@ -181,10 +199,12 @@ static void trees_predict(Model *model, Row *row, double *prediction)
     const float *values = (const float *)self->leaves;
     size_t n_trees = self->walk.n_trees, n_scores = label_n_scores(self->label);
 
-    if (self->sweeper)
+    if (self->sweeper) {
         sweeper_run(self->sweeper, row->bins, self->leaves);
-    else
+    } else {
+        plain_row_fill(&self->plain_row, row->bins, self->walk.plain.row);
         kernels->walk(&self->walk, row->bins, self->leaves);
+    }
 
     if (self->shares) {
         average_shares(self, prediction);
@@ -213,13 +233,16 @@ Model *trees_open(Opener *opener)
     self->walk.n_trees = n_trees;
     self->leaves = NEW(arena, uint32_t, n_trees);
     read_trees(opener, self);
-    opener->nanoseconds += MIN(0.05 * self->walk.roots[n_trees], 40.0 * n_trees);
+    opener->nanoseconds +=
+        n_trees * MIN(3 + 0.1 * walk_most_splits(&self->walk), self->is_forest ? 60 : 25);
     self->sweeper = sweeper_new(arena, &self->walk, opener->space);
     if (self->sweeper) {
         arena_release(arena, self->walk.nodes);
         arena_release(arena, self->walk.sets);
     } else {
         self->walk.active = NEW(arena, uint64_t, n_trees);
+        self->walk.first_steps = ilogb(1.0 + self->walk.roots[n_trees] / (n_trees + 1.0));
+        self->plain_row = walk_make_plain(arena, &self->walk, opener->space.count);
     }
     return &self->model;
 }

@@ -12,6 +12,12 @@
 
 typedef enum { INPUT_ROW, INPUT_JSONB, INPUT_JSON_TEXT, INPUT_ARRAY } InputKind;
 
+typedef struct BoundColumn {
+    int position;
+    Form plain;
+    double *numbers;
+} BoundColumn;
+
 /* Lasts as long as rows keep their type. Models may come and go. */
 typedef struct RowLayout {
     Oid type;
@@ -25,7 +31,7 @@ typedef struct RowLayout {
     const char **names;
 
     uint64 model_serial;
-    int *positions; /* by the model's column */
+    BoundColumn *bound; /* by the model's column */
 } RowLayout;
 
 struct Binding {
@@ -76,7 +82,7 @@ static RowLayout *layout_new(Oid type, int32 typmod)
     layout->nulls = palloc(room);
     layout->types = palloc0(sizeof(ValueType *) * room);
     layout->names = palloc0(sizeof(char *) * room);
-    layout->positions = palloc0(sizeof(int) * room);
+    layout->bound = palloc0(sizeof(BoundColumn) * room);
     return layout;
 }
 
@@ -120,7 +126,12 @@ static void bind_row(Binding *binding, const CachedModel *model, HeapTupleHeader
         layout->model_serial = 0;
         for (int i = 0; i < schema->n_columns; i++) {
             require(i <= layout->descriptor->natts, "A column is named twice");
-            layout->positions[i] = bind_column(binding, &schema->columns[i], layout->positions[i]);
+
+            const Column *column = &schema->columns[i];
+            int position = bind_column(binding, column, layout->bound[i].position);
+
+            layout->bound[i] = (BoundColumn){position, plain_form(layout->types[position], column),
+                                             model->predictor->input.numbers + column->first_slot};
         }
         layout->model_serial = model->serial;
     }
@@ -134,15 +145,15 @@ static void read_row(Binding *binding, const CachedModel *model, HeapTupleHeader
 
     bind_row(binding, model, row);
 
-    const RowLayout *layout = binding->layout;
+    const RowLayout layout = *binding->layout;
 
-    heap_deform_tuple(&tuple, layout->descriptor, layout->values, layout->nulls);
-    for (int i = 0; i < schema->n_columns; i++) {
-        const Column *column = &schema->columns[i];
-        int position = layout->positions[i];
+    heap_deform_tuple(&tuple, layout.descriptor, layout.values, layout.nulls);
+    for (int i = 0, count = schema->n_columns; i < count; i++) {
+        BoundColumn bound = layout.bound[i];
 
-        read_datum(layout->types[position], layout->values[position], layout->nulls[position],
-                   column, input->numbers + column->first_slot, &input->texts[i]);
+        read_datum(layout.types[bound.position], bound.plain, layout.values[bound.position],
+                   layout.nulls[bound.position], &schema->columns[i], bound.numbers,
+                   &input->texts[i]);
     }
 }
 
@@ -255,7 +266,7 @@ const char *binding_print(Binding *binding, const CachedModel *model, int index)
         return print_json(binding->object, column);
 
     const RowLayout *layout = binding->layout;
-    int position = layout->positions[index];
+    int position = layout->bound[index].position;
     Oid output;
     bool is_varlena;
 

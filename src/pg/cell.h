@@ -34,19 +34,25 @@ void read_json(const JsonbValue *value, const Column *column, double *numbers, T
 
 ArrayType *array_of_datum(ValueType *type, Datum value);
 
-/* read_any_datum(), with the commonest cases inline. */
-static inline void read_datum(ValueType *type, Datum value, bool is_null, const Column *column,
-                              double *numbers, Text *text)
+/* The type's form if its values need no conversion for the column; else one that is not a number.
+ */
+static inline Form plain_form(const ValueType *type, const Column *column)
 {
-    bool is_plain = column->kind == COLUMN_NUMBER && column->notation == type->notation;
+    return column->kind == COLUMN_NUMBER && column->notation == type->notation ? type->form
+                                                                               : FORM_TEXT;
+}
 
+/* read_any_datum(), with the commonest cases inline. `plain` is their plain_form(). */
+static inline void read_datum(ValueType *type, Form plain, Datum value, bool is_null,
+                              const Column *column, double *numbers, Text *text)
+{
     if (is_null)
         read_null(column, numbers, text);
-    else if (is_plain && type->form == FORM_FLOAT8)
+    else if (plain == FORM_FLOAT8)
         *numbers = DatumGetFloat8(value);
-    else if (is_plain && type->form == FORM_FLOAT4)
+    else if (plain == FORM_FLOAT4)
         *numbers = DatumGetFloat4(value);
-    else if (is_plain && type->form == FORM_INT4)
+    else if (plain == FORM_INT4)
         *numbers = DatumGetInt32(value);
     else
         read_any_datum(type, value, column, numbers, text);

@@ -71,8 +71,9 @@ static void add_row(void *context, const Datum *values, const bool *nulls)
     for (int i = 0; i < predictor->schema.n_columns; i++) {
         const Column *column = &predictor->schema.columns[i];
 
-        read_datum(&e->types[i], values[e->places[i]], nulls[e->places[i]], column,
-                   predictor->input.numbers + column->first_slot, &predictor->input.texts[i]);
+        read_datum(&e->types[i], plain_form(&e->types[i], column), values[e->places[i]],
+                   nulls[e->places[i]], column, predictor->input.numbers + column->first_slot,
+                   &predictor->input.texts[i]);
     }
     if (e->on_row)
         e->on_row(e->listener, &predictor->input, truth, weight);

@@ -102,8 +102,8 @@ static void add_features(TrainingScan *scan, const Datum *values, const bool *nu
 
         if (raw->column.kind == COLUMN_VECTOR && raw->column.n_numbers == 0 && !nulls[field->place])
             set_vector_length(scan, raw, field, values[field->place]);
-        read_datum(&field->type, values[field->place], nulls[field->place], &raw->column, numbers,
-                   &text);
+        read_datum(&field->type, plain_form(&field->type, &raw->column), values[field->place],
+                   nulls[field->place], &raw->column, numbers, &text);
         if (raw->column.n_numbers == 1)
             raw_add_number(raw, numbers[0]);
         else if (raw->column.n_numbers > 0)

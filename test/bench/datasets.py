@@ -18,6 +18,8 @@ SHAPES = {
     "mixed": ("binary", 20, 8),
     "multiclass": ("multiclass", 28, 0),
     "regression": ("regression", 28, 0),
+    "broad": ("multiclass", 60, 4),
+    "coded": ("regression", 14, 20),
 }
 
 

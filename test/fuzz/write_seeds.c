@@ -15,7 +15,7 @@ static const Design designs[] = {
 /* Stored forms that no default reaches. */
 static const char *const special_recipes[] = {
     "gradient_boosting(n_estimators=70, early_stopping=false, min_samples_leaf=2, max_depth=2)",
-    "gradient_boosting(n_estimators=2, category_pairs=2)",
+    "gradient_boosting(n_estimators=2, category_pairs=2, number_pairs=2)",
     "extra_trees(n_estimators=64, max_depth=2)",
     "calibrate(knn(weights=distance), method=isotonic)",
     "vote(svm(kernel=poly), mlp(activation=tanh, hidden_layer_sizes=2), voting=hard)",

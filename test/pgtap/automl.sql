@@ -80,5 +80,18 @@ SELECT ok(max(abs(score - 0.5)) < 0.07 AND count(score) = 4, 'random labels scor
 FROM ens_members(ens_auto_fit('rare', 'coin', max_models => 4, metric => 'roc_auc', features => '{a,b,id}'),
                  metric => 'roc_auc');
 
+-- The features that the portfolio's members make for themselves.
+CREATE TABLE homes AS
+SELECT i, people, people * (1 + 0.2 * noise(i, 2)) AS rooms, noise(i, 2) > 0.5 AS is_roomy,
+       'a' || i % 20 AS a, 'b' || i / 20 % 20 AS b, noise(i % 400, 3) > 0.5 AS of_pair
+FROM generate_series(1, 2400) AS i, LATERAL (SELECT 1 + 100 * noise(i, 1) AS people) AS size;
+CREATE VIEW old_homes AS SELECT * FROM homes WHERE i <= 2000;
+CREATE VIEW new_homes AS SELECT * FROM homes WHERE i > 2000;
+SELECT ok((ens_score(ens_fit('old_homes', label, format('gradient_boosting(max_depth=1, %s=%s)', parameter, count),
+                             features), 'new_homes', 'accuracy') > 0.9) = (count > 0),
+          format('stumps learn %s only with %s: %s', label, parameter, count))
+FROM (VALUES ('is_roomy', 'number_pairs', '{people,rooms}'::text[]), ('of_pair', 'category_pairs', '{a,b}'))
+     AS cases (label, parameter, features), generate_series(0, 1) AS count;
+
 SELECT * FROM finish();
 ROLLBACK;

@@ -15,7 +15,7 @@ typedef struct Node {
 typedef struct Grove {
     Random random;
     int n_features, n_trees, max_splits;
-    bool is_plain; /* only numbers, and NULL goes left */
+    enum { NULLS_LEFT, NUMBERS, CATEGORIES } mix; /* each adds to the last */
     Feature *features;
     Node *nodes; /* tree by tree */
 } Grove;
@@ -32,7 +32,7 @@ static void make_features(Grove *grove)
     grove->features = NEW(arena, Feature, grove->n_features);
     for (int slot = 0; slot < grove->n_features; slot++)
         grove->features[slot] =
-            slot % 5 == 1 && !grove->is_plain
+            slot % 5 == 1 && grove->mix == CATEGORIES
                 ? (Feature){FEATURE_CATEGORY, 1 + random_below(&grove->random, slot > 1 ? 12 : 300)}
                 : (Feature){FEATURE_NUMBER, .n_cuts = 254, .cut_table = &unread_cuts};
 }
@@ -40,8 +40,10 @@ static void make_features(Grove *grove)
 static Test random_test(Grove *grove, const Feature *feature)
 {
     Test test = {feature->kind == FEATURE_CATEGORY,
-                 !grove->is_plain && random_below(&grove->random, 2),
+                 grove->mix > NULLS_LEFT && random_below(&grove->random, 2),
                  (uint8_t)random_bits(&grove->random)};
+
+    test.null_goes_right &= test.threshold > 0 || grove->mix == CATEGORIES;
 
     for (int bin = 0; test.is_category && bin < feature_n_bins(feature); bin++)
         if (random_below(&grove->random, 2))
@@ -133,8 +135,8 @@ static void rows_of_any_width(void **state)
 {
     static const int widths[] = {1, 16, 17, 33, 64, 65, 129, 256, 257, 700};
 
-    for (int i = 0; i < 2 * COUNT_OF(widths); i++)
-        check_grove((Grove){{i}, widths[i / 2], 128, 10, .is_plain = i % 2});
+    for (int i = 0; i < 3 * COUNT_OF(widths); i++)
+        check_grove((Grove){{i}, widths[i / 3], 128, 10, i % 3});
 }
 
 static void any_number_of_trees(void **state)
@@ -142,15 +144,16 @@ static void any_number_of_trees(void **state)
     static const int counts[] = {1, 63, 64, 65, 192, 450};
 
     for (int i = 0; i < COUNT_OF(counts); i++)
-        check_grove((Grove){{i}, 12, counts[i], 15});
+        check_grove((Grove){{i}, 12, counts[i], 15, CATEGORIES});
 }
 
 static void trees_of_any_size(void **state)
 {
     static const int n_splits[] = {0, 1, 2, 31, SWEEP_MAX_STEPS, SWEEP_MAX_STEPS + 1, 1000};
 
-    for (int i = 0; i < COUNT_OF(n_splits); i++)
-        check_grove((Grove){{i}, 8, 64, n_splits[i]});
+    for (int i = 0; i < 3 * COUNT_OF(n_splits); i++)
+        check_grove((Grove){{i}, 8, 64, n_splits[i / 3], i % 3});
+    check_grove((Grove){{0}, 20000, 2, 20000, NUMBERS}); /* too wide and large for plain nodes */
 }
 
 RUN_TESTS(TEST(rows_of_any_width), TEST(any_number_of_trees), TEST(trees_of_any_size))

@@ -171,11 +171,14 @@ static void grow_trees(void *context, int grower)
                           b->scores + k * b->stride, &b->trees[k]);
 }
 
-static double likely_rounds(const Recipe *recipe)
+/* The more rows, the longer boosting goes on finding something. */
+static double likely_rounds(const Recipe *recipe, int n_rows)
 {
-    return recipe_flag(recipe, "early_stopping") ? MIN(recipe_number(recipe, "n_estimators"),
-                                                       30 / recipe_number(recipe, "learning_rate"))
-                                                 : recipe_number(recipe, "n_estimators");
+    double most = recipe_number(recipe, "n_estimators");
+
+    return recipe_flag(recipe, "early_stopping")
+               ? MIN(most, (8 + sqrt(n_rows) / 7) / recipe_number(recipe, "learning_rate"))
+               : most;
 }
 
 /* Returns how many rounds to keep, and leaves in `kept` the length of each score's trees then. */
@@ -201,9 +204,9 @@ static int run_rounds(Booster *b, size_t *kept)
         if (b->round == n_rounds || b->round - n_kept >= recipe_int(recipe, "n_iter_no_change") ||
             (b->round > 0 && is_past(b->fit->deadline)))
             return n_kept;
-        progress_reach(
-            b->fit->progress,
-            progress_of_steps(b->round, n_rounds, stops_early ? likely_rounds(recipe) : 0));
+        progress_reach(b->fit->progress,
+                       progress_of_steps(b->round, n_rounds,
+                                         stops_early ? likely_rounds(recipe, b->table.n_rows) : 0));
         if (spare)
             subsample(b, share, spare);
         parallel_for(b->n_growers, grow_trees, b);
@@ -254,9 +257,9 @@ static void resolve_boosting(Recipe *recipe, const Shape *shape)
         fail(ERROR_LIMIT, "gradient_boosting would grow %.0f trees, and the limit is %d", n_trees,
              MAX_TREES);
     expect_model_bytes(recipe, shape, 10 * leaves * n_trees);
-    recipe->seconds = 1e-9 * likely_rounds(recipe) * n_scores *
-                      (shape->n_rows * (1 + ilogb(leaves)) * (2 + 0.3 * shape->n_features) +
-                       400 * leaves * (2 + shape->n_features));
+    recipe->seconds = 1e-9 * likely_rounds(recipe, shape->n_rows) * n_scores *
+                      (shape->n_rows * (1 + ilogb(leaves)) * (1.2 + 0.11 * shape->n_features) +
+                       150 * leaves * (2 + shape->n_features));
 }
 
 static const Parameter parameters[] = {
@@ -280,7 +283,7 @@ static const Parameter parameters[] = {
      "The features tried at each split.", "range(0.2, 0.9)"},
     {"splitter", PARAMETER_WORD, "best", .words = "best, random",
      "Whether each number offers its best threshold, or a random one.", "any(best, best, random)"},
-    PAIRS_PARAMETER,
+    PAIRS_PARAMETERS,
     {"early_stopping", PARAMETER_BOOLEAN, "true",
      .description = "Whether to hold out rows, and keep the rounds that were best on them."},
     {"validation_fraction", PARAMETER_REAL, "0.1", 0.001, 0.9, NULL, "The share of rows held out."},

@@ -291,6 +291,7 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
      .description = "Whether each tree draws its rows with replacement."}, \
     {"max_samples", PARAMETER_COUNT_OR_FRACTION, "none", 1, MAX_ROWS, "none", \
      "The rows drawn for each tree. None is as many as there are."}, \
+    PAIRS_PARAMETERS, \
     TREE_PARAMETERS("auto")
 /* clang-format on */
 

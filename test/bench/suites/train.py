@@ -13,12 +13,13 @@ SMALL, MEDIUM, LARGE = 500, 30_000, 1_000_000
 SVM_ROWS = 10_000  # past this the peers take minutes
 BOOSTERS = ("lightgbm", "lightgbm-quantized", "xgboost")
 SCIKIT = ("scikit-learn", "onedal")
+FOREST_SHAPES = ("narrow", "wide", "mixed", "multiclass", "regression")
 
 # learner: (peers, shapes at the small and medium sizes, shapes at the large size)
 CASES = {
     "gradient_boosting": (BOOSTERS, tuple(SHAPES), ("narrow", "mixed", "regression")),
-    "random_forest": (SCIKIT, tuple(SHAPES), ()),
-    "extra_trees": (SCIKIT, tuple(SHAPES), ()),
+    "random_forest": (SCIKIT, FOREST_SHAPES, ()),
+    "extra_trees": (SCIKIT, FOREST_SHAPES, ()),
     "logistic_regression": (SCIKIT, ("narrow", "wide", "mixed", "multiclass"), ("narrow",)),
     "ridge": (SCIKIT, ("regression",), ("regression",)),
     "linear_svm": (SCIKIT[:1], ("narrow", "wide"), ()),  # oneDAL has neither this nor mlp
