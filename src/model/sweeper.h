@@ -1,12 +1,11 @@
-/* Lays out many small trees for the sweep kernel, which is several times faster than walking them.
- */
+/* Lays out many small trees for the sweep kernel, which is much faster than walking them. */
 #pragma once
 
 #include "model/tree.h"
 
 typedef struct Sweeper Sweeper;
 
-/* NULL where the walk is the better choice. `roots` has an entry past the last tree. */
+/* NULL where the walk is the better choice. */
 Sweeper *sweeper_new(Arena *arena, const Walk *walk, Space space);
 
 /* Gives the same leaves as the walk. */

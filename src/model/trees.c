@@ -233,8 +233,9 @@ Model *trees_open(Opener *opener)
     self->walk.n_trees = n_trees;
     self->leaves = NEW(arena, uint32_t, n_trees);
     read_trees(opener, self);
-    opener->nanoseconds +=
-        n_trees * MIN(3 + 0.1 * walk_most_splits(&self->walk), self->is_forest ? 60 : 25);
+    for (int tree = 0; tree < n_trees; tree++)
+        opener->nanoseconds +=
+            MIN(1 + 0.1 * walk_splits(&self->walk, tree), self->is_forest ? 60 : 25);
     self->sweeper = sweeper_new(arena, &self->walk, opener->space);
     if (self->sweeper) {
         arena_release(arena, self->walk.nodes);

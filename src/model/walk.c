@@ -7,7 +7,7 @@ int walk_most_splits(const Walk *walk)
     int most = 0;
 
     for (int tree = 0; tree < walk->n_trees; tree++)
-        most = MAX(most, (int)(walk->roots[tree + 1] - walk->roots[tree]) / 2);
+        most = MAX(most, walk_splits(walk, tree));
     return most;
 }
 
@@ -18,8 +18,7 @@ static inline size_t source_of(WalkNode node)
            (node_distance(node) > 0);
 }
 
-/* Flags the sources in use, and returns the bits that distances use; all, if a test is not plain.
- */
+/* Flags the sources in use. Returns the bits that distances use, or all if a test is not plain. */
 static size_t survey(const Walk *walk, uint32_t *is_used)
 {
     size_t distances = 0;

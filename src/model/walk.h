@@ -18,6 +18,11 @@ static inline uint8_t node_threshold(WalkNode node)
     return (uint8_t)(node_set(node) / SET_WORDS);
 }
 
+static inline int walk_splits(const Walk *walk, int tree)
+{
+    return (int)(walk->roots[tree + 1] - walk->roots[tree]) / 2;
+}
+
 int walk_most_splits(const Walk *walk);
 
 /* Where each place in the row of a plain walk comes from. */

@@ -141,7 +141,7 @@ static void rows_of_any_width(void **state)
 
 static void any_number_of_trees(void **state)
 {
-    static const int counts[] = {1, 63, 64, 65, 192, 450};
+    static const int counts[] = {1, 63, 64, 65, 192, 450, 3000, 6000};
 
     for (int i = 0; i < COUNT_OF(counts); i++)
         check_grove((Grove){{i}, 12, counts[i], 15, CATEGORIES});
