@@ -27,11 +27,19 @@ typedef struct Contest {
     Level result;
 } Contest;
 
+/* Their fits hardly vary, so one on all the rows is as good as a bag, and much quicker to score. */
+static bool is_steady(const Recipe *entry)
+{
+    return entry->learner == &svm || entry->learner == &logistic_regression ||
+           entry->learner == &ridge;
+}
+
 static void fit_entry(void *context)
 {
     Contest *c = context;
+    Keep keep = c->n_folds > 1 && is_steady(c->entry.recipe) ? KEEP_REFIT : KEEP_FOLDS;
 
-    c->result = level_fit(&c->entry, (Recipe *const *)&c->entry.recipe, 1, c->splits, KEEP_FOLDS);
+    c->result = level_fit(&c->entry, (Recipe *const *)&c->entry.recipe, 1, c->splits, keep);
     level_score(&c->entry, &c->result);
 }
 
@@ -126,7 +134,7 @@ static Recipe *recipe_of_result(const Contest *c, Recipe *meta)
     for (int m = 0; m < c->level.ensemble.n_members; m++) {
         Recipe *member = c->finished[m];
 
-        if (c->n_folds > 1) {
+        if (c->n_folds > 1 && !is_steady(member)) {
             member = recipe_new(arena, &bag);
             member->members[member->n_members++] = c->finished[m];
             recipe_set(member, "folds", c->n_folds);

@@ -47,9 +47,10 @@ FROM automatic, ens_members(model) GROUP BY label;
 SELECT is((SELECT count(*) FROM ens_members(model) WHERE weight > 0),
           (SELECT count(*) FROM ens_members(model, 'test') WHERE level = 1),
           'only those with weight are stored: ' || label) FROM automatic;
-SELECT ok(chosen(model) LIKE 'stack(bag(%'
-          AND ens_score(fit(chosen(model), label), 'test') < 1.25 * ens_score(model, 'test'),
+SELECT ok(ens_score(fit(chosen(model), label), 'test') < 1.25 * ens_score(model, 'test'),
           'its recipe refits without the search: ' || label) FROM automatic;
+SELECT matches(chosen(model), CASE label WHEN 'amount' THEN '^stack\(ridge' ELSE '^stack\(bag\(mlp' END,
+               'it bags a network, but not a linear model: ' || label) FROM automatic;
 SELECT matches(chosen(fit('auto(max_models=2, folds=1)')), '^blend\(', 'or is a blend, on a holdout');
 SELECT cmp_ok(ens_score(ens_auto_fit('train', 'flag', '1 ms', features => '{a,b,c}'), 'test', 'roc_auc'),
               '>', 0.7::float8, 'one model finishes, however short the limit');
