@@ -39,6 +39,9 @@ typedef struct Entry {
 static const Entry default_members[] = {
     {LARGE, "gradient_boosting(learning_rate=0.07, max_leaf_nodes=64, max_features=0.4, "
             "min_samples_leaf=3, l2_regularization=10, number_pairs=8)"},
+    {LARGE | NOT_HUGE | FEW_SCORES,
+     "gradient_boosting(max_depth=5, max_features=0.5, min_samples_leaf=2, "
+     "l2_regularization=0.3)"},
     {SMALL, "gradient_boosting(learning_rate=0.05, max_leaf_nodes=8, max_features=0.5, "
             "min_samples_leaf=3, subsample=0.8)"},
     {LEVELS, "gradient_boosting(max_leaf_nodes=24, max_features=0.3, category_pairs=24)"},
