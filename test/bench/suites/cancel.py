@@ -13,7 +13,7 @@ from datasets import synthetic
 
 SETS = [synthetic("mixed", 1_000_000), synthetic("multiclass", 200_000)]
 TIMEOUTS_MS = [100, 300, 500, 750, 1100, 1600, 2400, 4000]
-TAKE_ONE_MODEL = {"bag", "calibrate", "tune"}
+TAKE_ONE_MODEL = {"bag", "calibrate", "threshold", "tune"}
 META_MODELS = {"greedy", "linear_pool"}
 
 
