@@ -10,8 +10,8 @@
 
 enum { VALUE_CLASSES = 4 };
 
-/* In standard deviations of what chance gives, and as a share of all that the levels explain. */
-static const double CLEAR_EVIDENCE = 4, ROUGH_SHARE = 0.3;
+/* In standard deviations of what chance gives, and as a share of what unrelated levels give. */
+static const double CLEAR_EVIDENCE = 4, ROUGH_SHARE = 0.7;
 
 /* The rows that have one value. */
 typedef struct Level {
@@ -77,7 +77,7 @@ static bool is_rough(Arena *arena, const uint64_t *keys, const int *rows, int co
     Level all = {.counts = NEW_ZEROED(arena, int, MAX_CLASSES)};
     Level last_two[2] = {{.counts = NEW_ZEROED(arena, int, MAX_CLASSES)},
                          {.counts = NEW_ZEROED(arena, int, MAX_CLASSES)}};
-    double from_all = 0, from_previous = 0;
+    double from_previous = 0, if_unrelated = 0, previous_from_all = 0;
     int n_levels = 0;
 
     level_take_rows(&all, rows, count, classes);
@@ -88,10 +88,16 @@ static bool is_rough(Arena *arena, const uint64_t *keys, const int *rows, int co
         while (end < count && keys[end] == keys[first])
             end++;
         level_take_rows(level, rows + first, end - first, classes);
-        from_all += level->n_rows * squared_distance(level, &all, classes);
-        if (n_levels > 0)
-            from_previous += squared_distance(level, previous, classes) /
-                             (1.0 / level->n_rows + 1.0 / previous->n_rows);
+
+        double from_all = squared_distance(level, &all, classes);
+
+        if (n_levels > 0) {
+            double variance = 1.0 / level->n_rows + 1.0 / previous->n_rows;
+
+            from_previous += squared_distance(level, previous, classes) / variance;
+            if_unrelated += (from_all + previous_from_all) / variance;
+        }
+        previous_from_all = from_all;
     }
 
     /* By chance each step adds the impurity, with at most three times its square in variance. */
@@ -99,7 +105,7 @@ static bool is_rough(Arena *arena, const uint64_t *keys, const int *rows, int co
     double roughness = from_previous - by_chance;
 
     return roughness > CLEAR_EVIDENCE * impurity * sqrt(3.0 * n_levels) &&
-           roughness > ROUGH_SHARE * (from_all - by_chance);
+           roughness > ROUGH_SHARE * (if_unrelated - by_chance);
 }
 
 bool numbers_act_as_codes(const RawColumn *raw, const Table *table)

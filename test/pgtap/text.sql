@@ -110,7 +110,10 @@ SELECT to_char(i % 20, 'FM000') AS zip, (ARRAY['7', '07', '007'])[1 + i % 3] AS 
 FROM points;
 CREATE VIEW whole_numbers AS
 SELECT floor(20 + 50 * a)::text AS age, (100 + i % 25)::text AS branch, flag, amount,
-       noise(i % 25, 1) > b AS by_branch, noise(i % 25, 1) + b AS takings
+       noise(i % 25, 1) > b AS by_branch, noise(i % 25, 1) + b AS takings,
+       round(8 * a + 2 * b)::text AS size, 'kind ' || floor(8 * a) AS by_size,
+       CASE WHEN a < 0.4 THEN 100 WHEN a < 0.8 THEN 110 ELSE 100 + i % 25 END::text AS agent,
+       a < 0.4 OR a >= 0.8 AND noise(i % 25, 1) > 0.5 AS by_agent
 FROM points;
 SELECT is(ens_score(ens_fit('codes', 'by_zip', 'ridge', '{zip}'), 'codes', 'accuracy'), 1::float8, 'codes that look like numbers are levels too');
 SELECT is(ens_score(ens_fit('codes', 'is_middle', 'ridge', '{padded}'), 'codes', 'accuracy'), 1::float8, 'leading zeros tell codes apart');
@@ -121,6 +124,7 @@ FROM ens_fit('codes', 'by_ward', 'ridge', '{ward}') AS model,
 SELECT is(ens_describe(ens_fit('whole_numbers', label, 'ridge', ARRAY[name])) #>> ARRAY['columns', name, 'becomes'], kind,
           format('%s is a %s for %s', name, kind, label))
 FROM (VALUES ('age', 'flag', 'number'), ('age', 'amount', 'number'), ('branch', 'flag', 'number'),
+             ('size', 'by_size', 'number'), ('agent', 'by_agent', 'number and category'),
              ('branch', 'by_branch', 'number and category'), ('branch', 'takings', 'number and category')) AS cases (name, label, kind);
 SELECT cmp_ok(mean, '>', 0.75::float8, 'measurements among many other entries stay numbers')
 FROM ens_cross_validate('codes', 'is_high', '{decision_tree(max_depth=3)}', 2, 'roc_auc', '{result}');
