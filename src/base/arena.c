@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/pool.h"
 
-enum { HUGE_BLOCK = 4 << 20 };
+enum { HUGE_BLOCK = 4 << 20, BYTES_BETWEEN_CHECKS = 16 << 20 };
 
 #ifdef EXACT_BLOCKS /* for a sanitizer, from which padding would hide an overrun */
 enum { ALIGNMENT = 1 };
@@ -193,9 +194,17 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     return arena_resize(arena, NULL, count, size);
 }
 
+/* The first touch of a gigabyte takes longer than a cancel may wait. */
 void *arena_zeroed(Arena *arena, size_t count, size_t size)
 {
-    return memset(arena_alloc(arena, count, size), 0, count * size);
+    char *block = arena_alloc(arena, count, size);
+
+    for (size_t done = 0; done < count * size; done += BYTES_BETWEEN_CHECKS) {
+        if (done > 0)
+            check_cancel();
+        memset(block + done, 0, MIN(count * size - done, BYTES_BETWEEN_CHECKS));
+    }
+    return block;
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)

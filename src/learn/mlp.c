@@ -242,6 +242,7 @@ static void silence_unused_inputs(Trainer *t, const Examples *train)
     for (size_t j = 0; j < t->width; j++) {
         int i = 0;
 
+        check_cancel();
         while (i < train->count && train->inputs[i * t->width + j] == 0)
             i++;
         if (i == train->count) // NOLINTNEXTLINE(*NonNullParamChecker): there is always a layer
