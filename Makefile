@@ -20,7 +20,7 @@ ENGINE_OBJS = $(filter-out src/pg/%,$(OBJS))
 ENGINE_LIBS = -lutf8proc -lm -pthread
 
 # No contraction and no fast math: every instruction set must round alike.
-PG_CFLAGS = -std=gnu11 -O3 -pthread -fvisibility=hidden -ffp-contract=off -fno-math-errno \
+PG_CFLAGS = -std=gnu23 -O3 -pthread -fvisibility=hidden -ffp-contract=off -fno-math-errno \
 	-fno-trapping-math -MMD -Wextra -Wno-declaration-after-statement -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Wno-sign-compare $(if $(WERROR),-Werror) $(COPT)
 PG_CPPFLAGS = -Isrc

@@ -1,6 +1,6 @@
 # The programs that test the engine without a server. They link the extension's own objects, or,
 # given SANITIZER=address, thread or fuzzer, objects that clang instruments. Given CROSS=aarch64
-# and CROSS_ROOT, a folder of its libraries, they are built for that and run under qemu.
+# and CROSS_ROOT, a folder of its libraries, clang builds them for that, to run under qemu.
 
 # The check of pointer overflow objects to NULL + 0, which is how a loop over an empty array starts.
 SANITIZE_address = -fsanitize=address,undefined -fno-sanitize=pointer-overflow -DEXACT_BLOCKS
@@ -10,11 +10,11 @@ SANITIZE_fuzzer = $(SANITIZE_address) -fsanitize=fuzzer-no-link
 TEST_BUILD = build/$(or $(SANITIZER),$(CROSS),plain)
 
 ifdef SANITIZER
-TEST_CC = clang -g -O1 -fno-omit-frame-pointer -fno-sanitize-recover=all $(SANITIZE_$(SANITIZER)) \
+TEST_CC = clang-22 -g -O1 -fno-omit-frame-pointer -fno-sanitize-recover=all $(SANITIZE_$(SANITIZER)) \
 	$(filter-out -O3,$(PG_CFLAGS)) $(INSTRUCTIONS)
 TESTED_OBJS = $(addprefix $(TEST_BUILD)/,$(ENGINE_OBJS))
 else ifdef CROSS
-TEST_CC = $(CROSS)-linux-gnu-gcc $(PG_CFLAGS) -isystem $(CROSS_ROOT)/usr/include
+TEST_CC = clang-22 --target=$(CROSS)-linux-gnu $(PG_CFLAGS) -isystem $(CROSS_ROOT)/usr/include
 TEST_LIBS = -L$(CROSS_ROOT)/usr/lib/$(CROSS)-linux-gnu
 TESTED_OBJS = $(addprefix $(TEST_BUILD)/,$(ENGINE_OBJS))
 EMULATOR = qemu-$(CROSS)

@@ -2,7 +2,7 @@
 
 enum { WIDTH = 330, HEIGHT = 270, LEFT = 56, RIGHT = 314, TOP = 8, BOTTOM = 230, MAX_TICKS = 6 };
 
-static const double LEAST_STEP = 0.8; /* between a line's points */
+static constexpr double LEAST_STEP = 0.8; /* between a line's points */
 
 const char *const colours[N_COLOURS] = {"#2563c7", "#d9661f", "#1b9473",
                                         "#9a4fc0", "#b8930b", "#56677f"};

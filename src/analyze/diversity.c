@@ -30,7 +30,7 @@ static double mean_correlation(const Outcomes *a, const Outcomes *b)
     double correlations[MAX_CLASSES];
 
     for (size_t k = 0; k < n_outputs; k++) {
-        Correlation c = {0};
+        Correlation c = {};
 
         check_cancel();
         for (int row = 0; row < a->n_rows; row++)
@@ -44,9 +44,9 @@ static double mean_correlation(const Outcomes *a, const Outcomes *b)
 static void compare_classes(const Outcomes *a, const Outcomes *b, Diversity *diversity)
 {
     size_t n_classes = a->label->n_classes;
-    double right[2][2] = {0}, given_a[MAX_CLASSES] = {0}, given_b[MAX_CLASSES] = {0};
+    double right[2][2] = {}, given_a[MAX_CLASSES] = {}, given_b[MAX_CLASSES] = {};
     double total = 0, apart = 0, apart_by_chance = 0;
-    Correlation errors = {0};
+    Correlation errors = {};
 
     for (int row = 0; row < a->n_rows; row++) {
         int class_a = label_decide(a->label, a->predictions + row * n_classes);
@@ -75,7 +75,7 @@ static void compare_classes(const Outcomes *a, const Outcomes *b, Diversity *div
 Diversity diversity_of(const Outcomes *a, const Outcomes *b)
 {
     Diversity diversity = {mean_correlation(a, b), NAN, NAN, NAN, NAN, NAN};
-    Correlation residuals = {0};
+    Correlation residuals = {};
 
     if (a->label->n_classes > 0) {
         compare_classes(a, b, &diversity);

@@ -6,10 +6,10 @@
 #include "data/tokenizer.h"
 
 /* At most this often does chance alone flag a column. */
-static const double FALSE_ALARM_RATE = 1e-3;
+static constexpr double FALSE_ALARM_RATE = 1e-3;
 
 /* A key on fewer training rows may be among the commonest by luck. */
-static const double LEAST_COMMON_ROWS = 4.5;
+static constexpr double LEAST_COMMON_ROWS = 4.5;
 
 typedef struct NumberTally {
     int64_t n_nulls, bins[MAX_EDGES + 1];
@@ -79,7 +79,7 @@ static void add_terms(KeyTally *tally, const KeyProfile *keys, const Column *col
     if (count <= FEW_TERMS)
         sort_few_keys(terms, count);
     else
-        sort_keys(found->arena, terms, NULL, count);
+        sort_keys(found->arena, terms, nullptr, count);
     for (int i = 0; i < count; i++)
         if (i == 0 || terms[i] != terms[i - 1])
             add_key(tally, keys, &column->terms, terms[i]);

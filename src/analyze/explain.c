@@ -8,7 +8,7 @@
 /* Each typical row costs about as many predictions as there are subsets of this many columns. */
 enum { MAX_EXACT_COLUMNS = 5, PREDICTIONS_A_ROW = 1 << MAX_EXACT_COLUMNS };
 
-static const double LEAST_PROBABILITY = 1e-15;
+static constexpr double LEAST_PROBABILITY = 1e-15;
 
 typedef struct Explainer {
     Predictor *predictor;

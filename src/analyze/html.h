@@ -11,9 +11,9 @@ void html_text(Bytes *page, const char *text);
 void html_name(Bytes *page, const char *name);
 
 /* Each of these lasts until the end of the enclosing block. NaN gives a dash. */
-#define AS_NUMBER(number) format_number((char[ERROR_TEXT_SIZE]){0}, number)
-#define AS_COUNT(count) format_count((char[ERROR_TEXT_SIZE]){0}, count)
-#define AS_PERCENT(share) format_percent((char[ERROR_TEXT_SIZE]){0}, share)
+#define AS_NUMBER(number) format_number((char[ERROR_TEXT_SIZE]){}, number)
+#define AS_COUNT(count) format_count((char[ERROR_TEXT_SIZE]){}, count)
+#define AS_PERCENT(share) format_percent((char[ERROR_TEXT_SIZE]){}, share)
 
 const char *format_number(char buffer[ERROR_TEXT_SIZE], double number);
 const char *format_count(char buffer[ERROR_TEXT_SIZE], double count);

@@ -10,7 +10,8 @@
 
 enum { SAMPLE_ROWS = 2000, MIN_EVIDENCE = 20, MAX_VECTOR_LENGTH = 16 };
 
-static const double CLASS_LEAK_SHARE = 0.02, VALUE_LEAK_SHARE = 0.002;
+static constexpr double CLASS_LEAK_SHARE = 0.02;
+static constexpr double VALUE_LEAK_SHARE = 0.002;
 
 typedef struct LeakSearch {
     Arena *arena;
@@ -75,14 +76,14 @@ static void check_column(void *context, int index)
 static void draw_sample(LeakSearch *search)
 {
     const Dataset *data = search->data;
-    int counts[MAX_CLASSES] = {0};
+    int counts[MAX_CLASSES] = {};
 
     for (int row = 0; row < data->n_rows && search->n_rows < SAMPLE_ROWS; row++)
         if (!data->classes || counts[data->classes[row]]++ < SAMPLE_ROWS / 2)
             search->rows[search->n_rows++] = row;
 
     /* Neighbours with equal values must come in an order that knows nothing of their labels. */
-    random_shuffle(&(Random){0}, search->rows, search->n_rows);
+    random_shuffle(&(Random){}, search->rows, search->n_rows);
     for (int i = 1; i < search->n_rows; i++)
         search->chance +=
             difference(data, search->rows[i], search->rows[i - 1]) / (search->n_rows - 1);

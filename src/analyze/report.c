@@ -250,6 +250,7 @@ static void put_leaderboard(const Report *self)
     put_text(self->page,
              "<table class=\"list\"><thead><tr><th></th><th style=\"text-align:left\">Member</th>"
              "<th>Level</th><th>Weight</th><th></th><th>%s</th><th>%s</th></tr></thead><tbody>\n",
+             // NOLINTNEXTLINE(*ArrayBound): N_METRICS is no metric
              metric_titles[self->metric], metric_titles[second]);
     for (int place = 0; place < count; place++)
         if (place < n_listed || self->ranking[place] == count - 1)

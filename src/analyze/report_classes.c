@@ -88,20 +88,20 @@ static void put_figures(Bytes *page, const Outcomes *outcomes)
     int focus = classes_of(arena, outcomes)->focus;
     Label label = *outcomes->label;
     Outcomes focused = *outcomes;
-    const char *name = focus >= 0 ? label.classes[focus] : NULL;
+    const char *name = focus >= 0 ? label.classes[focus] : nullptr;
 
     label.positive = focus;
     focused.label = &label;
     put_figure(page, METRIC_ACCURACY, metric_score(arena, METRIC_ACCURACY, outcomes),
-               "rows given the right class", NULL);
+               "rows given the right class", nullptr);
     put_figure(page, METRIC_PRECISION, metric_score(arena, METRIC_PRECISION, &focused),
                name ? "right when it says " : "mean over the classes", name);
     put_figure(page, METRIC_RECALL, metric_score(arena, METRIC_RECALL, &focused),
                name ? "found, of all that are " : "mean over the classes", name);
     put_figure(page, METRIC_ROC_AUC, metric_score(arena, METRIC_ROC_AUC, &focused),
-               "0.5 is chance, 1 is perfect", NULL);
+               "0.5 is chance, 1 is perfect", nullptr);
     put_figure(page, METRIC_LOG_LOSS, metric_score(arena, METRIC_LOG_LOSS, outcomes),
-               "lower is better", NULL);
+               "lower is better", nullptr);
 }
 
 /* Lowers the threshold for class k through each distinct probability. */
@@ -218,7 +218,7 @@ typedef struct Confusion {
 
 static int *order_by_mistakes(Arena *arena, const Outcomes *outcomes)
 {
-    double mistakes[MAX_CLASSES + 1] = {0};
+    double mistakes[MAX_CLASSES + 1] = {};
     uint64_t keys[MAX_CLASSES];
 
     for (int row = 0; row < outcomes->n_rows; row++) {
@@ -239,7 +239,7 @@ static Confusion confusion_of(Arena *arena, const Outcomes *outcomes)
 {
     const int *order = order_by_mistakes(arena, outcomes);
     int n_classes = outcomes->label->n_classes, places[MAX_CLASSES + 1];
-    bool is_shown[MAX_CLASSES + 1] = {0};
+    bool is_shown[MAX_CLASSES + 1] = {};
     Confusion matrix = {MIN(n_classes, MAX_MATRIX_CLASSES)};
 
     for (int i = 0; i < matrix.n_shown; i++)
@@ -275,6 +275,7 @@ static void put_confusion(Bytes *page, const Outcomes *outcomes, const char *sty
     const Label *label = outcomes->label;
     Confusion matrix = confusion_of(page->arena, outcomes);
     int n_columns = matrix.n_shown + (label->n_classes > matrix.n_shown);
+    // NOLINTNEXTLINE(*ArrayBound): a count of classes is not negative
     int n_rows = matrix.n_shown + (matrix.totals[matrix.n_shown] > 0);
     bool is_roomy = n_columns <= MAX_ROOMY_CLASSES;
 

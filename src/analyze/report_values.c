@@ -65,11 +65,11 @@ static void put_verdict(Bytes *page, const Outcomes *outcomes)
 static void put_figures(Bytes *page, const Outcomes *outcomes)
 {
     put_figure(page, METRIC_MAE, metric_score(page->arena, METRIC_MAE, outcomes),
-               "the average size of an error", NULL);
+               "the average size of an error", nullptr);
     put_figure(page, METRIC_RMSE, metric_score(page->arena, METRIC_RMSE, outcomes),
-               "likewise, but large errors count for more", NULL);
+               "likewise, but large errors count for more", nullptr);
     put_figure(page, METRIC_R2, metric_score(page->arena, METRIC_R2, outcomes),
-               "0 is guessing the average, 1 is perfect", NULL);
+               "0 is guessing the average, 1 is perfect", nullptr);
 }
 
 /* A dot for each cell of a grid that has rows, so that the page's size is bounded. */
@@ -106,7 +106,7 @@ static void put_residuals(Bytes *page, const Outcomes *outcomes)
 {
     Axis x = axis_of(page->arena, outcomes, OF_RESIDUALS, "Actual less predicted");
     Axis y = axis_of_shares("Share of rows");
-    double bins[HISTOGRAM_BINS] = {0}, total = 0, heaviest = 0;
+    double bins[HISTOGRAM_BINS] = {}, total = 0, heaviest = 0;
 
     x.high = MAX(-x.low, x.high);
     x.low = -x.high;

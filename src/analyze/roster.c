@@ -2,7 +2,7 @@
 
 Roster roster_of(Arena *arena, const Predictor *predictor)
 {
-    Roster roster = {0};
+    Roster roster = {};
     size_t capacity = 0, dropped_capacity = 0;
     const char *last_name = predictor->recipe_as_given;
     int level = 1;

@@ -70,7 +70,7 @@ static Input keep_input(const Sample *sample, const Input *input)
 
     memcpy(kept.numbers, input->numbers, schema->n_features * sizeof(double));
     for (int i = 0; i < schema->n_columns; i++) {
-        Text text = column_has_text(&schema->columns[i]) ? input->texts[i] : (Text){0};
+        Text text = column_has_text(&schema->columns[i]) ? input->texts[i] : (Text){};
 
         kept.texts[i] =
             text.data ? (Text){memcpy(next, text.data, text.length), text.length} : text;

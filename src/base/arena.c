@@ -57,7 +57,7 @@ static void unlink_from(Arena *root, Link *link)
     pthread_mutex_unlock(&root->lock);
 }
 
-static _Noreturn void fail_over_limit(const Arena *root, double needed)
+[[noreturn]] static void fail_over_limit(const Arena *root, double needed)
 {
     fail_with(ERROR_MEMORY,
               FORMAT("It needs at least %.0f MB, and the limit is %.0f MB.", ceil(needed / 1048576),
@@ -66,9 +66,10 @@ static _Noreturn void fail_over_limit(const Arena *root, double needed)
               "the call needs more memory than ensemble.max_memory allows");
 }
 
-static _Noreturn void fail_out_of_memory(size_t bytes)
+[[noreturn]] static void fail_out_of_memory(size_t bytes)
 {
-    fail_with(ERROR_MEMORY, FORMAT("The system refused %zu bytes.", bytes), NULL, "out of memory");
+    fail_with(ERROR_MEMORY, FORMAT("The system refused %zu bytes.", bytes), nullptr,
+              "out of memory");
 }
 
 void arena_expect(const Arena *arena, double bytes)
@@ -93,9 +94,9 @@ static Arena *arena_new(Arena *root)
 
 Arena *arena_root(size_t limit)
 {
-    Arena *root = arena_new(NULL);
+    Arena *root = arena_new(nullptr);
 
-    pthread_mutex_init(&root->lock, NULL);
+    pthread_mutex_init(&root->lock, nullptr);
     root->limit = limit;
     return root;
 }
@@ -153,7 +154,7 @@ static void prefer_huge_pages(char *start, size_t size)
 void *arena_resize(Arena *arena, void *block, size_t count, size_t size)
 {
     Arena *root = arena->root;
-    Header old = block ? ((Header *)block)[-1] : (Header){0};
+    Header old = block ? ((Header *)block)[-1] : (Header){};
 
     arena_expect(root, (double)count * (double)size - (double)old.charged);
 
@@ -168,7 +169,7 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size)
     if (block)
         unlink_from(root, &((Header *)block)[-1].link);
 
-    char *start = realloc(block ? (char *)block - old.offset : NULL, charged);
+    char *start = realloc(block ? (char *)block - old.offset : nullptr, charged);
 
     if (!start) {
         root->used -= growth;
@@ -191,7 +192,7 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size)
 
 void *arena_alloc(Arena *arena, size_t count, size_t size)
 {
-    return arena_resize(arena, NULL, count, size);
+    return arena_resize(arena, nullptr, count, size);
 }
 
 /* The first touch of a gigabyte takes longer than a cancel may wait. */

@@ -23,7 +23,7 @@ void put_text(Bytes *bytes, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    size_t length = vsnprintf(NULL, 0, format, arguments);
+    size_t length = vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
 
     char *place = bytes_extend(bytes, length);
@@ -42,7 +42,7 @@ void put_and_release(Bytes *bytes, Bytes *other)
 
 void fail_malformed(const char *what)
 {
-    fail_with(ERROR_CORRUPT, FORMAT("%s.", what), NULL, "model is malformed");
+    fail_with(ERROR_CORRUPT, FORMAT("%s.", what), nullptr, "model is malformed");
 }
 
 int get_int(Reader *reader, int low, int high)

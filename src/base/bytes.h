@@ -40,7 +40,7 @@ typedef struct Reader {
     const char *next, *end;
 } Reader;
 
-_Noreturn void fail_malformed(const char *what);
+[[noreturn]] void fail_malformed(const char *what);
 
 static inline void require(bool holds, const char *what)
 {
@@ -60,7 +60,7 @@ static inline void *get_into(Reader *reader, void *value, size_t size)
     return memcpy(value, get_bytes(reader, size), size);
 }
 
-#define GET(reader, type) (*(type *)get_into(reader, &(type){0}, sizeof(type)))
+#define GET(reader, type) (*(type *)get_into(reader, &(type){}, sizeof(type)))
 
 /* These refuse numbers that are out of range or not finite, and text that is not UTF-8. */
 int get_int(Reader *reader, int low, int high);

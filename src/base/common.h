@@ -2,11 +2,13 @@
 #pragma once
 
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__clang__) ? __clang_major__ < 22 : __GNUC__ < 16
+#error "ensemble needs GCC 16 or Clang 22"
+#endif
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "ensemble needs a little-endian machine"
 #endif
@@ -17,11 +19,11 @@
 #endif
 #define CLAMP(x, low, high) MIN(MAX(x, low), high)
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define DIVIDE_UP(n, step) (((n) + (step)-1) / (step))
+#define DIVIDE_UP(n, step) (((n) + (step) - 1) / (step))
 #define ROUND_UP(n, step) (DIVIDE_UP(n, step) * (step))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define ALWAYS_INLINE [[gnu::always_inline]] static inline
 
 /*
  * Many virtual machines let no load pass a store whose address is still unknown. So a loop whose
@@ -49,7 +51,7 @@ enum {
     MAX_CLASSES = 1000,
     MAX_INPUT_FEATURES = 20000,
     MAX_FEATURES = 32767, /* with those that ensembles derive; a tree node has 15 bits for one */
-    MAX_ROWS = 500000000,
+    MAX_ROWS = 500'000'000,
     MAX_MEMBERS = 256,
     MAX_FOLDS = 100,
     MAX_RECIPE_BYTES = 65536,

@@ -10,7 +10,7 @@ typedef struct Catcher {
     Error *error;
 } Catcher;
 
-static _Thread_local Catcher *innermost;
+static thread_local Catcher *innermost;
 static void (*host_handler)(const Error *error);
 
 void error_set_handler(void (*handler)(const Error *error))

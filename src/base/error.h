@@ -32,13 +32,13 @@ void error_set_handler(void (*handler)(const Error *error));
 /* Runs body. If it fails, fills in the error and returns false. */
 bool attempt(void (*body)(void *context), void *context, Error *error);
 
-_Noreturn void error_raise(const Error *error);
+[[noreturn]] void error_raise(const Error *error);
 
 /* The detail and the hint may be NULL. */
-_Noreturn void fail_with(ErrorKind kind, const char *detail, const char *hint, const char *format,
-                         ...) PRINTF_LIKE(4);
-#define fail(kind, ...) fail_with(kind, NULL, NULL, __VA_ARGS__)
+[[noreturn]] void fail_with(ErrorKind kind, const char *detail, const char *hint,
+                            const char *format, ...) PRINTF_LIKE(4);
+#define fail(kind, ...) fail_with(kind, nullptr, nullptr, __VA_ARGS__)
 
 /* A formatted string that lasts until the end of the enclosing block. */
-#define FORMAT(...) format_into((char[ERROR_TEXT_SIZE]){0}, __VA_ARGS__)
+#define FORMAT(...) format_into((char[ERROR_TEXT_SIZE]){}, __VA_ARGS__)
 const char *format_into(char buffer[ERROR_TEXT_SIZE], const char *format, ...) PRINTF_LIKE(2);

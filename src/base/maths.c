@@ -1,6 +1,7 @@
 #include "base/maths.h"
 
-static const double LN2_HIGH = 0x1.62e42feep-1, LN2_LOW = 0x1.a39ef35793c76p-33;
+static constexpr double LN2_HIGH = 0x1.62e42feep-1;
+static constexpr double LN2_LOW = 0x1.a39ef35793c76p-33;
 
 double stable_exp(double x)
 {

@@ -55,8 +55,8 @@ void parameter_print_range(const Parameter *parameter, Bytes *out)
     }
 }
 
-static _Noreturn void fail_invalid(Arena *arena, const Parameter *parameter, const Syntax *value,
-                                   const char *nearest)
+[[noreturn]] static void fail_invalid(Arena *arena, const Parameter *parameter, const Syntax *value,
+                                      const char *nearest)
 {
     Bytes shown = {arena}, range = {arena};
 
@@ -95,24 +95,24 @@ static Setting parse_list(Arena *arena, const Parameter *parameter, const Syntax
         Setting one;
 
         if (count == MAX_MEMBERS || item->key || !parse_number(parameter, item, &one))
-            fail_invalid(arena, parameter, item, NULL);
+            fail_invalid(arena, parameter, item, nullptr);
         items[count++] = one.number;
     }
     if (count == 0)
-        fail_invalid(arena, parameter, list, NULL);
+        fail_invalid(arena, parameter, list, nullptr);
     return (Setting){.n_items = count, .items = NEW_COPY(arena, double, items, count)};
 }
 
 Setting setting_parse(Arena *arena, const Parameter *parameter, const Syntax *value)
 {
-    Setting setting = {0};
+    Setting setting = {};
     Suggestion suggestion = {value->word};
 
     if (is_list(parameter) && value->kind == SYNTAX_LIST)
         return parse_list(arena, parameter, value);
     if (parse_number(parameter, value, &setting)) {
         setting.n_items = 1;
-        setting.items = is_list(parameter) ? NEW_COPY(arena, double, &setting.number, 1) : NULL;
+        setting.items = is_list(parameter) ? NEW_COPY(arena, double, &setting.number, 1) : nullptr;
         return setting;
     }
     for (const char *at = words_of(parameter); at && *at && value->kind == SYNTAX_WORD;) {
@@ -130,7 +130,7 @@ static void print_number(double number, Bytes *out)
 {
     const char *brief = FORMAT("%.15g", number);
 
-    put_text(out, "%s", strtod(brief, NULL) == number ? brief : FORMAT("%.17g", number));
+    put_text(out, "%s", strtod(brief, nullptr) == number ? brief : FORMAT("%.17g", number));
 }
 
 void setting_print(const Parameter *parameter, const Setting *setting, Bytes *out)

@@ -42,8 +42,8 @@ typedef struct Claim {
     int index;
 } Claim;
 
-static _Thread_local Pool *own_pool;
-static _Thread_local const Job *own_job;
+static thread_local Pool *own_pool;
+static thread_local const Job *own_job;
 static void (*host_check)(void);
 
 void pool_set_host_check(void (*check)(void))
@@ -159,7 +159,7 @@ static bool descends_from(const Job *job, const Job *ancestor)
 /* A waiting task helps only its own descendants, which bounds its stack and its memory. */
 static Claim claim_task(Pool *pool, const Job *ancestor)
 {
-    Claim claim = {0};
+    Claim claim = {};
 
     lock(pool);
     for (Job **link = &pool->open_jobs; *link; link = &(*link)->next_open) {
@@ -205,7 +205,7 @@ void parallel_for(int count, void (*task)(void *context, int index), void *conte
     }
 
     /* Keeping the first task keeps its data in this core's cache from one call to the next. */
-    Job job = {NULL, own_job, task, context, count, .next_index = 1, .unfinished = count};
+    Job job = {nullptr, own_job, task, context, count, .next_index = 1, .unfinished = count};
     Job **last = &pool->open_jobs;
 
     lock(pool);
@@ -260,14 +260,14 @@ static void *lead(void *pool)
     own_pool = pool;
     run_guarded(own_pool, own_pool->body, own_pool->context);
     finish(own_pool);
-    return NULL;
+    return nullptr;
 }
 
 static void *follow(void *pool)
 {
     own_pool = pool;
-    work_until_done(own_pool, NULL);
-    return NULL;
+    work_until_done(own_pool, nullptr);
+    return nullptr;
 }
 
 Pool *pool_start(Arena *arena, int n_threads, void (*body)(void *context), void *context)
@@ -281,9 +281,9 @@ Pool *pool_start(Arena *arena, int n_threads, void (*body)(void *context), void 
     pool->n_threads = n_threads;
     pool->body = body;
     pool->context = context;
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->changed, NULL);
-    pthread_cond_init(&pool->ended, NULL);
+    pthread_mutex_init(&pool->lock, nullptr);
+    pthread_cond_init(&pool->changed, nullptr);
+    pthread_cond_init(&pool->ended, nullptr);
 
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
@@ -295,7 +295,7 @@ Pool *pool_start(Arena *arena, int n_threads, void (*body)(void *context), void 
                                 pool->n_started == 0 ? lead : follow, pool);
         pool->n_started += status == 0;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     pthread_attr_destroy(&attributes);
     if (pool->n_started == 0)
         fail(ERROR_MEMORY, "could not start a thread: %s", strerror(status));
@@ -308,8 +308,8 @@ bool pool_wait(Pool *pool, int milliseconds)
 
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += milliseconds * 1000000L;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
+    until.tv_sec += until.tv_nsec / 1'000'000'000;
+    until.tv_nsec %= 1'000'000'000;
     pthread_mutex_lock(&pool->lock);
     if (!pool->done)
         pthread_cond_timedwait(&pool->ended, &pool->lock, &until);
@@ -323,9 +323,9 @@ const Error *pool_stop(Pool *pool)
 {
     pool->cancelled = true;
     for (int i = 0; i < pool->n_started; i++)
-        pthread_join(pool->threads[i], NULL);
+        pthread_join(pool->threads[i], nullptr);
     pthread_cond_destroy(&pool->ended);
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);
-    return pool->failed ? &pool->error : NULL;
+    return pool->failed ? &pool->error : nullptr;
 }

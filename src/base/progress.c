@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-static const double ALL_DONE = 0x1p50;
+static constexpr double ALL_DONE = 0x1p50;
 
 Progress call_progress;
 static _Atomic Stage stage;
@@ -17,8 +17,10 @@ void progress_reach(Progress *progress, double fraction)
 {
     double gain = progress ? MIN(fraction, 1) - progress_fraction(progress) : 0;
 
-    for (; progress && gain > 0; gain *= progress->portion, progress = progress->whole)
+    for (; progress && gain > 0; progress = progress->whole) {
         progress->done += (long long)(gain * ALL_DONE);
+        gain *= progress->portion;
+    }
 }
 
 double progress_fraction(const Progress *progress)

@@ -33,7 +33,7 @@ ALWAYS_INLINE void place_keys(size_t first, int count, const uint64_t *keys, con
 static void scatter_by_byte(const uint64_t *keys, const int *items, int count, int shift,
                             uint64_t *sorted_keys, int *sorted_items)
 {
-    int next[256] = {0};
+    int next[256] = {};
 
     IN_BATCHES(count, count_digits, (const uint8_t *)keys + shift / 8, next);
     for (int digit = 0, start = 0; digit < 256; digit++) {
@@ -48,7 +48,7 @@ static void scatter_by_byte(const uint64_t *keys, const int *items, int count, i
 void sort_keys(Arena *arena, uint64_t *keys, int *items, int count)
 {
     uint64_t *key_buffers[2] = {keys, NEW(arena, uint64_t, count)};
-    int *item_buffers[2] = {items, items ? NEW(arena, int, count) : NULL};
+    int *item_buffers[2] = {items, items ? NEW(arena, int, count) : nullptr};
     uint64_t varying = 0;
     int from = 0;
 

@@ -44,9 +44,9 @@ void fail_at(const char *source, int offset, ErrorKind kind, const char *hint, c
               hint, "%s", message);
 }
 
-static _Noreturn void fail_expecting(const Parser *parser, const char *what)
+[[noreturn]] static void fail_expecting(const Parser *parser, const char *what)
 {
-    fail_at(parser->source, parser->at, ERROR_SYNTAX, NULL,
+    fail_at(parser->source, parser->at, ERROR_SYNTAX, nullptr,
             FORMAT("syntax error in recipe: expected %s", what));
 }
 
@@ -88,7 +88,7 @@ static Syntax *parse_value(Parser *parser, int depth);
 
 static Syntax *parse_items(Parser *parser, char closer, int depth)
 {
-    Syntax *first = NULL, **last = &first;
+    Syntax *first = nullptr, **last = &first;
 
     while (!accept(parser, closer)) {
         Syntax *item = parse_value(parser, depth + 1);
@@ -116,7 +116,7 @@ static Syntax *parse_value(Parser *parser, int depth)
     value->source = parser->source;
     value->offset = parser->at;
     if (depth > MAX_SYNTAX_DEPTH)
-        fail_at(parser->source, parser->at, ERROR_LIMIT, NULL,
+        fail_at(parser->source, parser->at, ERROR_LIMIT, nullptr,
                 FORMAT("recipe is nested more than %d deep", MAX_RECIPE_DEPTH));
     if (accept(parser, '[') || accept(parser, '(')) {
         value->kind = SYNTAX_LIST;

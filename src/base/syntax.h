@@ -25,8 +25,8 @@ const Syntax *syntax_parse(Arena *arena, const char *source);
 void syntax_print(const Syntax *syntax, Bytes *out);
 
 /* Fails with a detail that points at that offset of the source. */
-_Noreturn void fail_at(const char *source, int offset, ErrorKind kind, const char *hint,
-                       const char *message);
+[[noreturn]] void fail_at(const char *source, int offset, ErrorKind kind, const char *hint,
+                          const char *message);
 
 /* Finds the candidate that a misspelt word is nearest to. */
 typedef struct Suggestion {

@@ -9,7 +9,7 @@
 enum { DEFAULT_SECONDS = 60, NESTED_MODELS = 4, PATIENCE = 10 };
 
 /* The share by which the loss must fall for an entry to count as having helped. */
-static const double LEAST_GAIN = 1e-4;
+static constexpr double LEAST_GAIN = 1e-4;
 
 typedef struct Contest {
     const Fit *fit;
@@ -149,7 +149,7 @@ static void report_choice(const Contest *c, const Finalists *finalists)
 {
     const Fit *fit = c->fit;
     Metric metric = recipe_metric(fit->recipe, view_label(fit->view));
-    const double *thresholds = NULL;
+    const double *thresholds = nullptr;
 
     if (metric_has_threshold(metric)) {
         Outcomes outcomes =
@@ -197,7 +197,7 @@ static void resolve_auto(Recipe *recipe, const Shape *shape)
 
     recipe_metric(recipe, shape->label);
     if (!is_outermost && !recipe_setting(recipe, "time_limit")->word)
-        fail_with(ERROR_ARGUMENT, NULL, "Give this one max_models instead.",
+        fail_with(ERROR_ARGUMENT, nullptr, "Give this one max_models instead.",
                   "only the outermost auto of a fit takes a time_limit");
     if (recipe_is(recipe, "max_models", "none") && recipe_is(recipe, "time_limit", "auto"))
         recipe_set(recipe, is_outermost ? "time_limit" : "max_models",

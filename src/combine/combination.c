@@ -186,9 +186,9 @@ Bytes combination_vote(const Combination *combination, const double *weights)
         total += weights[m];
     for (int m = 0; weights && m < combination->n_parts; m++)
         level.ensemble.members[m].weight = weights[m] / total;
-    write_start(combination, NULL, &out);
+    write_start(combination, nullptr, &out);
     level_write_mean(&(Fit){.arena = combination->arena, .out = &out}, &level);
-    predictor_write_end(&combination->schema.label, recipe_of(combination, NULL, true), &out);
+    predictor_write_end(&combination->schema.label, recipe_of(combination, nullptr, true), &out);
     return out;
 }
 
@@ -243,9 +243,9 @@ Bytes combination_blend(const Combination *combination, const Outcomes *members,
     }
     level.validated =
         (View){data, data->n_rows, new_sequence(arena, data->n_rows),
-               space_extend(arena, (Space){0}, data->schema.features, data->schema.n_features)};
+               space_extend(arena, (Space){}, data->schema.features, data->schema.n_features)};
 
-    Fit fit = {NULL, &level.validated, seed, arena, &out};
+    Fit fit = {nullptr, &level.validated, seed, arena, &out};
 
     level_score(&fit, &level);
     write_start(combination, meta, &out);

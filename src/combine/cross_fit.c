@@ -46,7 +46,7 @@ static void fit_one(void *context, int task)
 {
     const CrossFitJob *job = context;
     int recipe = task / (job->splits.count + 1), place = task % (job->splits.count + 1);
-    const Split *split = place > 0 ? &job->splits.items[place - 1] : NULL;
+    const Split *split = place > 0 ? &job->splits.items[place - 1] : nullptr;
     Bytes *model = &job->models[task];
     Progress progress = {job->fit->progress, job->recipes[recipe]->seconds / job->seconds};
     Fit fit = {job->recipes[recipe],
@@ -121,5 +121,5 @@ void require_splits(Splits splits, const View *view, const char *purpose)
                 ? "It needs rows from at least two times, in different groups if there are any."
             : data->groups ? "It needs a class with at least two groups."
                            : "It needs a class with at least two rows.",
-            NULL, "too few rows for %s: none of the %d can be held out", purpose, view->n_rows);
+            nullptr, "too few rows for %s: none of the %d can be held out", purpose, view->n_rows);
 }

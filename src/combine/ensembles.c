@@ -4,7 +4,7 @@
 #include "combine/portfolio.h"
 #include "combine/recipe.h"
 
-static const double SINGLE_HOLDOUT = 0.2;
+static constexpr double SINGLE_HOLDOUT = 0.2;
 
 static Shape shape_of_share(const Shape *shape, double share)
 {
@@ -31,7 +31,7 @@ static void resolve_meta(Recipe *recipe, Shape shape)
     int n_added = recipe->n_members * label_n_scores(shape.label);
 
     if (shape.n_features + n_added > MAX_FEATURES)
-        fail_with(ERROR_LIMIT, NULL, "Use fewer members, classes or features.",
+        fail_with(ERROR_LIMIT, nullptr, "Use fewer members, classes or features.",
                   "the meta-model would have %d features, and the limit is %d",
                   shape.n_features + n_added, MAX_FEATURES);
     if (!recipe_flag(recipe, "passthrough")) {
@@ -104,7 +104,7 @@ static void resolve_vote(Recipe *recipe, const Shape *shape)
 
     resolve_members(recipe, shape);
     if (shape->label->n_classes == 0 && recipe_is(recipe, "voting", "hard"))
-        fail_with(ERROR_ARGUMENT, NULL, "A soft vote takes the mean of the values.",
+        fail_with(ERROR_ARGUMENT, nullptr, "A soft vote takes the mean of the values.",
                   "a hard vote needs classes, and this is a regression");
     if (!weights->word && weights->n_items != recipe->n_members)
         fail(ERROR_ARGUMENT, "the vote has %d models but %d weights", recipe->n_members,
@@ -128,7 +128,7 @@ static void fit_vote(const Fit *fit)
     const Recipe *recipe = fit->recipe;
     const Setting *weights = recipe_setting(recipe, "weights");
     bool learns_weights = recipe_is(recipe, "weights", "accuracy");
-    Splits splits = {0};
+    Splits splits = {};
     double total = 0;
 
     if (learns_weights) {
@@ -194,7 +194,7 @@ static void fit_calibrate(const Fit *fit)
 
 static const Parameter blend_parameters[] = {
     META_PARAMETERS("true"),
-    {"holdout", PARAMETER_REAL, "0.2", 0.001, 0.999, NULL,
+    {"holdout", PARAMETER_REAL, "0.2", 0.001, 0.999, nullptr,
      "The share of rows that the meta-model learns from."},
     {"refit", PARAMETER_BOOLEAN, "false",
      .description = "Whether to refit the members on all rows."},

@@ -9,11 +9,11 @@
 enum { ROUNDS = 25, CHECK_FOLDS = 2 };
 
 /* Doubling the time to score a row must lower the loss by this share. */
-static const double GAIN_FOR_DOUBLING = 0.0025;
-static const double NEGLIGIBLE_NANOSECONDS = 3000;
+static constexpr double GAIN_FOR_DOUBLING = 0.0025;
+static constexpr double NEGLIGIBLE_NANOSECONDS = 3000;
 
 /* In log likelihood, as near as the metric allows. */
-static const double CLEAR_GAIN = 2;
+static constexpr double CLEAR_GAIN = 2;
 
 typedef struct Judging {
     const Fit *fit;
@@ -44,7 +44,7 @@ double greedy_loss(Arena *parent, const Level *level)
 {
     Arena *arena = arena_child(parent);
     Selection *selection =
-        selection_of(arena, level, metric_named(NULL, view_label(&level->validated)));
+        selection_of(arena, level, metric_named(nullptr, view_label(&level->validated)));
     double *weights = ones(arena, level->ensemble.n_members);
 
     selection_choose(selection, ROUNDS, weights);
@@ -194,7 +194,7 @@ Finalists choose_finalists(const Fit *fit, Level *level)
     j.level = &kept;
     if (j.splits.count > 0)
         run_before(fit->recipe->deadline, try_further_level, &j);
-    return j.best;
+    return j.best; // NOLINT(*StackAddressEscape): it holds no pointer to `kept`
 }
 
 void write_finalists(const Fit *fit, Level *level, const Finalists *finalists)

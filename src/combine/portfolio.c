@@ -21,8 +21,9 @@ enum {
 enum { SMALL_ROWS = 3000, HUGE_ROWS = 300000, NARROW_ROWS = 20000, MOST_FOLDS = 8, FEW = 5 };
 
 /* Plans are made for two cores on any machine, so that the model does not depend on the threads. */
-static const double CORES = 2;
-static const double PREDICTION_BYTES = 4e8, LEAVES_A_FOREST = 2e6;
+static constexpr double CORES = 2;
+static constexpr double PREDICTION_BYTES = 4e8;
+static constexpr double LEAVES_A_FOREST = 2e6;
 
 typedef struct Entry {
     int needs;
@@ -50,7 +51,7 @@ static const Entry default_members[] = {
     {VALUES, "ridge"},
     {NOT_HUGE,
      "mlp(learning_rate_init=0.003, n_iter_no_change=5, max_iter=60, alpha=0.01, n_bins=8)"},
-    {0},
+    {},
 };
 
 /* clang-format off */
@@ -84,7 +85,7 @@ static const Entry portfolio[] = {
     {NOT_HUGE, "extra_trees(n_estimators=40, max_features=0.4, min_samples_leaf=4)"},
     {LARGE, NETWORK("[128, 128, 128]", "alpha=0.01, n_bins=24")},
     {LARGE, BOOSTING(0.03, 48, 0.2, "min_samples_leaf=10, l2_regularization=3")},
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -181,7 +182,7 @@ void add_portfolio(Recipe *recipe, const Shape *shape, double seconds)
     int most = (int)MIN(recipe_limit(recipe, "max_models"), MAX(PREDICTION_BYTES / bytes_each, 1));
     Shape quiet = *shape;
 
-    quiet.notice = NULL;
+    quiet.notice = nullptr;
     if (recipe_is(recipe, "folds", "auto"))
         recipe_set(recipe, "folds", affordable_folds(&quiet, seconds));
 

@@ -38,13 +38,13 @@ const Learner *const all_learners[] = {
     &automatic,
     &linear_pool,
     &greedy,
-    NULL,
+    nullptr,
 };
 
 static Setting default_setting(Arena *arena, const Parameter *parameter)
 {
     return parameter->type == PARAMETER_RECIPE
-               ? (Setting){0}
+               ? (Setting){}
                : setting_parse(arena, parameter, syntax_parse(arena, parameter->default_value));
 }
 
@@ -74,7 +74,7 @@ static const Learner *find_learner(const Syntax *syntax)
     char hint[ERROR_TEXT_SIZE];
 
     if (syntax->kind == SYNTAX_LIST)
-        fail_at(syntax->source, syntax->offset, ERROR_SYNTAX, NULL,
+        fail_at(syntax->source, syntax->offset, ERROR_SYNTAX, nullptr,
                 "syntax error in recipe: expected a learner's name");
     for (const Learner *const *learner = all_learners; *learner; learner++) {
         if (strcmp((*learner)->name, syntax->word) == 0)
@@ -111,7 +111,7 @@ static void add_member(Builder builder, Recipe *recipe, const Syntax *item)
         fail_at(item->source, item->offset, ERROR_ARGUMENT, "Write parameters as name=value.",
                 FORMAT("%s takes no models", learner->name));
     if (recipe->n_members == learner->max_members)
-        fail_at(item->source, item->offset, ERROR_LIMIT, NULL,
+        fail_at(item->source, item->offset, ERROR_LIMIT, nullptr,
                 FORMAT("%s takes at most %d model%s", learner->name, learner->max_members,
                        learner->max_members == 1 ? "" : "s"));
     recipe->members[recipe->n_members++] = build(builder, item, false);
@@ -161,7 +161,7 @@ static void draw_trials(Builder builder, Recipe *recipe, const Syntax *model)
 static void check_place(Builder builder, const Learner *learner, const Syntax *syntax, bool is_meta)
 {
     if (builder.depth > MAX_RECIPE_DEPTH)
-        fail_at(syntax->source, syntax->offset, ERROR_LIMIT, NULL,
+        fail_at(syntax->source, syntax->offset, ERROR_LIMIT, nullptr,
                 FORMAT("recipe is nested more than %d deep", MAX_RECIPE_DEPTH));
     if (learner->is_meta_only && !is_meta)
         fail_at(syntax->source, syntax->offset, ERROR_ARGUMENT,
@@ -177,11 +177,11 @@ static void check_place(Builder builder, const Learner *learner, const Syntax *s
 
 static Recipe *build(Builder builder, const Syntax *syntax, bool is_meta)
 {
-    syntax = search_draw(builder.arena, builder.search, NULL, syntax);
+    syntax = search_draw(builder.arena, builder.search, nullptr, syntax);
 
     const Learner *learner = find_learner(syntax);
     Recipe *recipe = recipe_new(builder.arena, learner);
-    const Syntax *searched = NULL;
+    const Syntax *searched = nullptr;
     Bytes text = {builder.arena};
     uint64_t given = 0;
 
@@ -193,7 +193,7 @@ static Recipe *build(Builder builder, const Syntax *syntax, bool is_meta)
 
             assign(builder, recipe, index, item);
             if (given >> index & 1)
-                fail_at(item->source, item->key_offset, ERROR_ARGUMENT, NULL,
+                fail_at(item->source, item->key_offset, ERROR_ARGUMENT, nullptr,
                         FORMAT("parameter \"%s\" is given twice", item->key));
             given |= UINT64_C(1) << index;
         } else if (learner == &tune && !searched) {
@@ -244,8 +244,9 @@ void recipe_resolve(Recipe *recipe, const Shape *shape)
                   "Use a learner that regresses, such as ridge, or pass task => 'classification'.",
                   "%s cannot do regression", learner->name);
     if (learner->max_members == 1 && recipe->n_members + recipe->n_candidates == 0)
-        fail_with(ERROR_ARGUMENT, NULL, FORMAT("Write it as %s(gradient_boosting).", learner->name),
-                  "%s needs a model", learner->name);
+        fail_with(ERROR_ARGUMENT, nullptr,
+                  FORMAT("Write it as %s(gradient_boosting).", learner->name), "%s needs a model",
+                  learner->name);
     own.started_at = learner == &automatic ? shape->started_at : 0;
     recipe->seconds = 1e-8 * shape->n_rows * (shape->width + 50) * label_n_scores(shape->label);
     if (learner->resolve)

@@ -24,7 +24,7 @@ bool syntax_has_ranges(const Syntax *syntax)
     return has_ranges;
 }
 
-static _Noreturn void fail_in_range(const Syntax *range, const char *hint, const char *problem)
+[[noreturn]] static void fail_in_range(const Syntax *range, const char *hint, const char *problem)
 {
     fail_at(range->source, range->offset, ERROR_ARGUMENT, hint,
             FORMAT("%s %s", range->word, problem));
@@ -34,7 +34,7 @@ static _Noreturn void fail_in_range(const Syntax *range, const char *hint, const
 static const Syntax *draw_choice(Arena *arena, Search *search, const Parameter *parameter,
                                  const Syntax *any)
 {
-    const Syntax *chosen = NULL;
+    const Syntax *chosen = nullptr;
     int count = 0;
 
     for (const Syntax *item = any->first_item; item; item = item->next) {
@@ -47,14 +47,14 @@ static const Syntax *draw_choice(Arena *arena, Search *search, const Parameter *
         chosen = random_below(&search->random, ++count) == 0 ? value : chosen;
     }
     if (!chosen)
-        fail_in_range(any, NULL, "needs at least one value");
+        fail_in_range(any, nullptr, "needs at least one value");
     return chosen;
 }
 
 static const Syntax *draw_number(Arena *arena, Search *search, const Parameter *parameter,
                                  const Syntax *range)
 {
-    const Syntax *first = range->first_item, *second = first ? first->next : NULL;
+    const Syntax *first = range->first_item, *second = first ? first->next : nullptr;
     bool is_log = is_call_of(range, "log_range");
 
     if (!parameter || !second || second->next || first->key || second->key ||
@@ -66,9 +66,9 @@ static const Syntax *draw_number(Arena *arena, Search *search, const Parameter *
     bool is_whole = parameter->type != PARAMETER_REAL && !low.is_fraction;
 
     if (low.word || high.word || low.number > high.number || (low.is_fraction && high.number > 1))
-        fail_in_range(range, NULL, "takes two numbers of one kind, the lower first");
+        fail_in_range(range, nullptr, "takes two numbers of one kind, the lower first");
     if (is_log && low.number <= 0)
-        fail_in_range(range, NULL, "must start above zero");
+        fail_in_range(range, nullptr, "must start above zero");
 
     double at = random_fraction(&search->random), end = high.number + is_whole;
     double drawn = is_log ? low.number * stable_exp(at * stable_log(end / low.number))
@@ -76,7 +76,7 @@ static const Syntax *draw_number(Arena *arena, Search *search, const Parameter *
     Bytes word = {arena};
 
     /* Three digits keep a trial's recipe readable. */
-    drawn = is_whole ? floor(drawn) : strtod(FORMAT("%.3g", drawn), NULL);
+    drawn = is_whole ? floor(drawn) : strtod(FORMAT("%.3g", drawn), nullptr);
     low.number = CLAMP(drawn, low.number, high.number);
     low.items = &low.number;
     setting_print(parameter, &low, &word);

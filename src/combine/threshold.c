@@ -33,7 +33,7 @@ static void thresholds_at(const double *log_shares, int n_classes, int step, dou
                         step / STEPS_EACH_WAY;
     softmax(thresholds, n_classes);
     for (int k = 0; k < n_classes; k++)
-        thresholds[k] = MAX(strtod(FORMAT("%.4g", thresholds[k]), NULL), 1e-12);
+        thresholds[k] = MAX(strtod(FORMAT("%.4g", thresholds[k]), nullptr), 1e-12);
 }
 
 const double *thresholds_tune(Arena *arena, Metric metric, const Outcomes *all)
@@ -68,7 +68,7 @@ const double *thresholds_tune(Arena *arena, Metric metric, const Outcomes *all)
     thresholds_at(log_shares, n_classes, best - STEPS_EACH_WAY, thresholds);
     if (n_classes == 2)
         thresholds[!named_class(&label)] = 1 - thresholds[named_class(&label)];
-    return best == STEPS_EACH_WAY ? NULL : thresholds;
+    return best == STEPS_EACH_WAY ? nullptr : thresholds;
 }
 
 void report_findings(const Fit *fit, Recipe *member, Metric metric, const double *thresholds)
@@ -119,7 +119,7 @@ static void fit_threshold(const Fit *fit)
 
     member.recipe = recipe->members[0];
     if (!recipe_is(recipe, "at", "auto")) {
-        member.findings = NULL;
+        member.findings = nullptr;
         fit_recipe(&member);
         findings->thresholds =
             given_thresholds(findings->arena, recipe_setting(recipe, "at"), label);

@@ -27,8 +27,8 @@ static void try_on_fold(void *context, int position)
     Progress progress = {t->fold_progress, 1.0 / t->n_left};
 
     /* All trials get one seed, so that they stop early on the same rows. */
-    Fit fit = {NULL, t->fit->view, hash_combine(t->fit->seed, t->fold), arena_child(t->fit->arena),
-               .progress = &progress};
+    Fit fit = {nullptr, t->fit->view, hash_combine(t->fit->seed, t->fold),
+               arena_child(t->fit->arena), .progress = &progress};
     CrossFit result =
         cross_fit(&fit, &recipe->candidates[trial], 1, (Splits){1, split}, KEEP_NOTHING);
     Metric metric = recipe_metric(recipe, view_label(fit.view));
@@ -89,7 +89,7 @@ static void resolve_tune(Recipe *recipe, const Shape *shape)
 {
     Shape quiet = *shape;
 
-    quiet.notice = NULL;
+    quiet.notice = nullptr;
     recipe_metric(recipe, shape->label);
     recipe->seconds = 0;
     for (int trial = 0; trial < recipe->n_candidates; trial++) {
@@ -99,7 +99,7 @@ static void resolve_tune(Recipe *recipe, const Shape *shape)
 }
 
 static const Parameter parameters[] = {
-    {"trials", PARAMETER_INTEGER, "30", 1, MAX_MEMBERS, NULL, "The most settings to try."},
+    {"trials", PARAMETER_INTEGER, "30", 1, MAX_MEMBERS, nullptr, "The most settings to try."},
     FOLDS_PARAMETER("5"),
     METRIC_PARAMETER,
     COMMON_PARAMETERS,

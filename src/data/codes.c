@@ -11,7 +11,8 @@
 enum { VALUE_CLASSES = 4 };
 
 /* In standard deviations of what chance gives, and as a share of what unrelated levels give. */
-static const double CLEAR_EVIDENCE = 4, ROUGH_SHARE = 0.7;
+static constexpr double CLEAR_EVIDENCE = 4;
+static constexpr double ROUGH_SHARE = 0.7;
 
 /* The rows that have one value. */
 typedef struct Level {

@@ -45,7 +45,7 @@ static void fill_numbers(void *context, int group)
     int first = group * ELEMENT_GROUP, count = MIN(ELEMENT_GROUP, job->column->n_numbers - first);
     Feature *features = data->schema.features + job->column->first_slot + first;
     Rescale *rescales = data->schema.rescales + job->column->first_slot + first;
-    Spread spreads[ELEMENT_GROUP] = {0};
+    Spread spreads[ELEMENT_GROUP] = {};
 
     for (int i = 0; i < count; i++) {
         if (features[i].kind == FEATURE_NUMBER) {
@@ -71,7 +71,7 @@ static void fill_levels(const ColumnBuild *job, Feature *feature)
     float *levels = NEW(job->raw->arena, float, strings_count(strings) + 1);
 
     for (int id = -1; id < strings_count(strings); id++)
-        levels[id + 1] = column_level(job->column, id < 0 ? (Text){0} : strings_get(strings, id));
+        levels[id + 1] = column_level(job->column, id < 0 ? (Text){} : strings_get(strings, id));
     for (int row = 0; row < job->build->data->n_rows; row++)
         feature->values[row] = levels[raw_string_id(job->raw, job->build->order[row]) + 1];
 }
@@ -89,7 +89,7 @@ static void encode_texts(void *context, int chunk)
     size_t offset = 0;
 
     for (int i = first; i < end; i++) {
-        job->terms[i] = terms_of_text(&counter, i == 0 ? (Text){0} : strings_get(strings, i - 1));
+        job->terms[i] = terms_of_text(&counter, i == 0 ? (Text){} : strings_get(strings, i - 1));
         PUT_ARRAY(&ids, job->terms[i].ids, job->terms[i].count);
         PUT_ARRAY(&weights, job->terms[i].weights, job->terms[i].count);
     }
@@ -182,7 +182,7 @@ static void fill_groups_and_times(const Build *build)
     Dataset *data = build->data;
     KeySet seen = {build->arena};
 
-    data->groups = table->groups ? NEW(build->arena, int, data->n_rows) : NULL;
+    data->groups = table->groups ? NEW(build->arena, int, data->n_rows) : nullptr;
     for (int row = 0; table->groups && row < data->n_rows; row++) {
         uint64_t group = table->groups[build->order[row]];
 
@@ -190,7 +190,7 @@ static void fill_groups_and_times(const Build *build)
     }
     data->n_groups = seen.count;
     keyset_release(&seen);
-    data->times = table->times ? NEW(build->arena, double, data->n_rows) : NULL;
+    data->times = table->times ? NEW(build->arena, double, data->n_rows) : nullptr;
     for (int row = 0; table->times && row < data->n_rows; row++)
         data->times[row] = table->times[build->order[row]];
 }
@@ -208,7 +208,7 @@ Dataset *dataset_build(Arena *arena, Table *table, uint64_t seed)
     schema_lay_out(arena, &data->schema);
     parallel_for(table->n_columns, fill_column, &build);
     fill_labels(&build, true);
-    data->report_weights = weights_of_mean_one(&build, NULL);
+    data->report_weights = weights_of_mean_one(&build, nullptr);
     data->weights = table->class_weights ? weights_of_mean_one(&build, table->class_weights)
                                          : data->report_weights;
     fill_groups_and_times(&build);
@@ -224,12 +224,12 @@ Dataset *dataset_of_labels(Arena *arena, const Schema *schema, const double *lab
 
     *data = (Dataset){*schema, n_rows};
     fill_labels(&build, false);
-    data->weights = data->report_weights = weights_of_mean_one(&build, NULL);
+    data->weights = data->report_weights = weights_of_mean_one(&build, nullptr);
     return data;
 }
 
 void dataset_bin(Arena *arena, Dataset *data)
 {
-    features_bin(arena, data->schema.features, data->schema.n_features, NULL, data->n_rows,
+    features_bin(arena, data->schema.features, data->schema.n_features, nullptr, data->n_rows,
                  data->n_rows);
 }

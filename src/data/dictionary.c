@@ -63,7 +63,7 @@ static void choose_terms(Arena *arena, Arena *scratch, const Strings *strings, i
                          int max_terms, Column *column)
 {
     KeySet all = {scratch};
-    TermTally *tallies = NULL;
+    TermTally *tallies = nullptr;
     size_t capacity = 0;
     int n_texts = strings_count(strings), n_nulls = n_rows;
 
@@ -72,7 +72,7 @@ static void choose_terms(Arena *arena, Arena *scratch, const Strings *strings, i
         Tokenizer tokenizer;
 
         n_nulls -= count;
-        tokenizer_start(&tokenizer, text < n_texts ? strings_get(strings, text) : (Text){0},
+        tokenizer_start(&tokenizer, text < n_texts ? strings_get(strings, text) : (Text){},
                         column->kind == COLUMN_TAGS);
         while (tokenizer_next(&tokenizer)) {
             RESERVE(scratch, tallies, capacity, all.count + TERM_BATCH);

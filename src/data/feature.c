@@ -128,7 +128,7 @@ static void feature_bin(Arena *arena, Feature *feature, const int *rows, int n_r
         keys[count++] = key_of_float(least);
         keys[count++] = key_of_float(most);
     }
-    sort_keys(arena, keys, NULL, count);
+    sort_keys(arena, keys, nullptr, count);
     set_cuts(arena, feature, cuts, choose_cuts(keys, count, cuts));
     arena_release(arena, keys);
     kernels->bin_column(feature->cut_table, feature->values, n_total, feature->bins);

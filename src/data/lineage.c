@@ -80,7 +80,7 @@ void lineage_write(const Lineage *lineage, Bytes *out)
 Lineage lineage_read(Reader *reader)
 {
     const char *options = get_string(reader);
-    Lineage lineage = {*options ? options : NULL};
+    Lineage lineage = {*options ? options : nullptr};
     KeyFilter *filter = &lineage.filter;
 
     lineage.n_rows = GET(reader, int64_t);

@@ -7,7 +7,7 @@
 #include "base/sort.h"
 #include "base/syntax.h"
 
-static const double LEAST_PROBABILITY = 1e-15;
+static constexpr double LEAST_PROBABILITY = 1e-15;
 
 const char *const metric_names[N_METRICS] = {
     "accuracy", "error_rate",        "balanced_accuracy", "precision", "recall", "f1",
@@ -44,7 +44,7 @@ Metric metric_named(const char *name, const Label *label)
         format_into(choices, "%s%s%s", FORMAT("%s", choices), *choices ? ", " : "",
                     metric_names[metric]);
     }
-    fail_with(ERROR_ARGUMENT, NULL, FORMAT("Use one of %s.", choices),
+    fail_with(ERROR_ARGUMENT, nullptr, FORMAT("Use one of %s.", choices),
               "\"%s\" is not a metric for %s", name,
               label->n_classes > 0 ? "classification" : "regression");
 }

@@ -21,7 +21,7 @@ static Units find_units(Arena *arena, const View *view, uint64_t seed)
     Units units = {0, NEW(arena, int, view->n_rows), NEW_ZEROED(arena, int, view->n_rows),
                    NEW(arena, int, view->n_rows)};
     int *number_of_group = NEW_ZEROED(arena, int, data->n_groups);
-    int class_sizes[MAX_CLASSES] = {0};
+    int class_sizes[MAX_CLASSES] = {};
 
     for (int i = 0; data->groups && data->classes && i < view->n_rows; i++)
         class_sizes[data->classes[view->rows[i]]]++;

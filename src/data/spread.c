@@ -6,12 +6,12 @@
 
 enum { SAMPLE_SIZE = 127 };
 
-static const double WILD_DISTANCES = 1e7;
+static constexpr double WILD_DISTANCES = 1e7;
 
 Spread spread_of_column(const RawColumn *raw, int element, const int *order, int n_rows)
 {
     double sample[SAMPLE_SIZE];
-    Spread spread = {0};
+    Spread spread = {};
     int count = 0;
 
     for (int i = 0; i < n_rows && count < SAMPLE_SIZE; i++) {
@@ -82,7 +82,7 @@ void spread_set_limits(const Spread *spread, Feature *feature, int n_rows)
 Rescale rescale_of_label(const double *values, int count)
 {
     RawColumn raw = {.column.n_numbers = 1, .numbers.data = (char *)values, .has_doubles = true};
-    Spread spread = spread_of_column(&raw, 0, NULL, count);
+    Spread spread = spread_of_column(&raw, 0, nullptr, count);
     double center = spread_rescale(&spread).center, farthest = 0;
 
     for (int i = 0; i < count; i++)

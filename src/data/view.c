@@ -21,7 +21,7 @@ View dataset_view(Arena *arena, const Dataset *data)
     int *slots = NEW(arena, int, schema->n_features);
     View view = {data, data->n_rows, new_sequence(arena, data->n_rows), .slots = slots};
 
-    view.space = space_extend(arena, (Space){0}, schema->features, schema->n_features);
+    view.space = space_extend(arena, (Space){}, schema->features, schema->n_features);
     for (int slot = 0; slot < schema->n_features; slot++)
         if (feature_varies(&schema->features[slot], data->n_rows))
             slots[view.n_features++] = slot;
@@ -47,7 +47,7 @@ View view_extend(Arena *arena, const View *view, Feature *added, int n_added, bo
 View view_sample(Arena *arena, const View *view, int n_rows)
 {
     const int *classes = view->data->classes;
-    bool is_present[MAX_CLASSES] = {0};
+    bool is_present[MAX_CLASSES] = {};
     View sample = *view;
 
     if (n_rows >= view->n_rows)
@@ -89,7 +89,7 @@ Moments view_label_moments(const View *view)
     if (data->classes)
         return (Moments){0, 1};
 
-    double total = view_weight(view, NULL), sum = 0, squares = 0;
+    double total = view_weight(view, nullptr), sum = 0, squares = 0;
 
     for (int i = 0; i < view->n_rows; i++)
         sum += data->weights[view->rows[i]] * data->values[view->rows[i]];

@@ -14,7 +14,7 @@ ALWAYS_INLINE void multiply_tile(const Product *p, int row, int column, int n_ro
     for (int r = 0; r < n_rows; r++)
 #pragma GCC unroll 8
         for (int v = 0; v < n_vectors; v++)
-            sums[r][v] = p->accumulate ? load_floats(c + r * c_row + v * FLOAT_LANES) : (Floats){0};
+            sums[r][v] = p->accumulate ? load_floats(c + r * c_row + v * FLOAT_LANES) : (Floats){};
     for (int left = p->k; left > 0; left--, a += a_column, b += b_row) {
 #pragma GCC unroll 8
         for (int r = 0; r < n_rows; r++) {
@@ -132,7 +132,7 @@ ALWAYS_INLINE double sum_products(const float *a, const float *b, size_t count, 
     double total = 0;
 
     while (i < whole) {
-        Floats sums[SUM_VECTORS] = {0};
+        Floats sums[SUM_VECTORS] = {};
 
         for (size_t end = MIN(whole, i + SUM_BLOCK); i < end; i += SUM_LANES) {
             for (int v = 0; v < SUM_VECTORS; v++) {
@@ -149,19 +149,19 @@ ALWAYS_INLINE double sum_products(const float *a, const float *b, size_t count, 
     return total;
 }
 
-__attribute__((nonnull)) static double dot(const float *a, const float *b, size_t count)
+[[gnu::nonnull]] static double dot(const float *a, const float *b, size_t count)
 {
     return sum_products(a, b, count, false);
 }
 
 static double sum(const float *values, size_t count)
 {
-    return sum_products(values, NULL, count, false);
+    return sum_products(values, nullptr, count, false);
 }
 
 static double sum_magnitudes(const float *values, size_t count)
 {
-    return sum_products(values, NULL, count, true);
+    return sum_products(values, nullptr, count, true);
 }
 
 ALWAYS_INLINE int distance_strips(const float *point, int n_dimensions, const float *others,
@@ -172,7 +172,7 @@ ALWAYS_INLINE int distance_strips(const float *point, int n_dimensions, const fl
         Floats sums[ROW_VECTORS];
 
         for (int v = 0; v < n_vectors; v++)
-            sums[v] = (Floats){0};
+            sums[v] = (Floats){};
         for (int d = 0; d < n_dimensions; d++) {
             for (int v = 0; v < n_vectors; v++) {
                 Floats gap = load_floats(others + d * stride + first + v * FLOAT_LANES) - point[d];

@@ -35,7 +35,7 @@ ALWAYS_INLINE Ints odd_from(Ints even, Ints odd)
 
 /* For each mask, the numbers of its set bits, four bits to each. */
 #define PLACED(mask, bit)                                                                          \
-    (((mask) >> (bit)&1u) * (bit) << 4 * __builtin_popcount((mask) & ((1 << (bit)) - 1)))
+    (((mask) >> (bit) & 1u) * (bit) << 4 * __builtin_popcount((mask) & ((1 << (bit)) - 1)))
 #define ORDER(m)                                                                                   \
     (PLACED(m, 1) | PLACED(m, 2) | PLACED(m, 3) | PLACED(m, 4) | PLACED(m, 5) | PLACED(m, 6) |     \
      PLACED(m, 7))

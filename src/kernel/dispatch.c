@@ -16,5 +16,5 @@ const Kernels *kernels_for(Simd simd)
     if (has_avx2 && (simd == SIMD_AUTO || simd == SIMD_AVX2))
         return &avx2_kernels;
 #endif
-    return simd == SIMD_AUTO || simd == SIMD_PORTABLE ? &portable_kernels : NULL;
+    return simd == SIMD_AUTO || simd == SIMD_PORTABLE ? &portable_kernels : nullptr;
 }

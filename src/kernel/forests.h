@@ -32,11 +32,11 @@ ALWAYS_INLINE Ints gini_keys(const ClassRule *rule, const GiniSums *sums, Ints p
 
 static Cut scan_classes(const ClassRule *rule, const int32_t *lefts, int count)
 {
-    Ints best = (Ints){0} - 1;
+    Ints best = (Ints){} - 1;
 
     for (int first = 0; first < count; first += FLOAT_LANES) {
         Ints position = load_ints(LANE_NUMBERS) + first;
-        GiniSums sums = {0};
+        GiniSums sums = {};
 
         for (int k = 0; k < rule->n_classes; k++)
             add_class(&sums, load_ints(lefts + k * MAX_BINS + first), rule->weights[k]);
@@ -56,10 +56,10 @@ ALWAYS_INLINE Ints drawn_sides(const DrawnTests *tests, size_t row, int lane)
 static Cut judge_tests(const SplitRule *rule, const DrawnTests *tests, const int32_t *gradients,
                        const int32_t *hessians)
 {
-    Ints best = (Ints){0} - 1;
+    Ints best = (Ints){} - 1;
 
     for (int lane = 0; lane < tests->count; lane += FLOAT_LANES) {
-        Ints gradient = {0}, hessian = {0};
+        Ints gradient = {}, hessian = {};
 
         for (int row = 0; row < tests->n_rows; row++) {
             Ints goes_right = drawn_sides(tests, row, lane);
@@ -75,10 +75,10 @@ static Cut judge_tests(const SplitRule *rule, const DrawnTests *tests, const int
 static Cut judge_class_tests(const ClassRule *rule, const DrawnTests *tests, const int32_t *classes,
                              const int32_t *weights)
 {
-    Ints best = (Ints){0} - 1, by_class[MAX_CLASSES];
+    Ints best = (Ints){} - 1, by_class[MAX_CLASSES];
 
     for (int lane = 0; lane < tests->count; lane += FLOAT_LANES) {
-        GiniSums sums = {0};
+        GiniSums sums = {};
 
         memset(by_class, 0, rule->n_classes * sizeof(Ints));
         for (int row = 0; row < tests->n_rows; row++)

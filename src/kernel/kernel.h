@@ -148,7 +148,7 @@ typedef struct Walk {
     int first_steps;  /* before any tree is likely to have finished */
 } Walk;
 
-static const uint32_t PLAIN_LEAF = 0xFF000000;
+static constexpr uint32_t PLAIN_LEAF = 0xFF000000;
 
 static inline uint32_t walk_value(const Walk *walk, WalkNode leaf)
 {

@@ -55,7 +55,7 @@ static int partition(const uint8_t *column, const uint64_t *set, int *rows, int 
  */
 ALWAYS_INLINE Ints keys_of_gains(Floats gain, Ints position, Ints slack)
 {
-    return (max_ints((Ints)gain, (Ints){0}) & ~255) | (255 - position) | (slack & INT32_MIN);
+    return (max_ints((Ints)gain, (Ints){}) & ~255) | (255 - position) | (slack & INT32_MIN);
 }
 
 ALWAYS_INLINE Ints split_keys(const SplitRule *rule, Ints left_gradient, Ints left_hessian,
@@ -92,7 +92,7 @@ static Cut scan_histogram(const SplitRule *rule, const Packed *histogram, int n_
 {
     const SplitRule local = *rule;
     const Ints lanes = load_ints(LANE_NUMBERS), is_odd = -(lanes & 1);
-    Ints position = (lanes >> 1) + (is_odd & FLOAT_LANES / 2), best = (Ints){0} - 1;
+    Ints position = (lanes >> 1) + (is_odd & FLOAT_LANES / 2), best = (Ints){} - 1;
     Packed prefix[MAX_BINS + FLOAT_LANES];
 
 #pragma GCC unroll 8
@@ -114,10 +114,10 @@ static Cut scan_rows(const SplitRule *rule, const int32_t *bins, const int32_t *
                      const int32_t *hessians, int n_rows)
 {
     const SplitRule local = *rule;
-    Ints best = (Ints){0} - 1;
+    Ints best = (Ints){} - 1;
 
     for (int first = 0; first < n_rows; first += FLOAT_LANES) {
-        Ints last = load_ints(bins + first), gradient = {0}, hessian = {0};
+        Ints last = load_ints(bins + first), gradient = {}, hessian = {};
 
         for (int i = 0; i < n_rows; i++) {
             Ints is_right = bins[i] > last;

@@ -108,7 +108,7 @@ ALWAYS_INLINE int sweep_blocks(const Sweep *sweep, const uint8_t *row, int n_shu
     const int n_steps = sweep->n_steps, stride = n_vectors / VECTORS_A_BLOCK;
 
     for (; stride > 0 && block + stride <= sweep->n_blocks; block += stride) {
-        Lanes current[VECTORS_IN_FLIGHT] = {0}, left = (Lanes){0} + 1;
+        Lanes current[VECTORS_IN_FLIGHT] = {}, left = (Lanes){} + 1;
 
         for (int j = 0; j < n_steps; j++, left += 2) {
 #pragma GCC unroll 4
@@ -160,7 +160,7 @@ static void sweep_trees(const Sweep *sweep, const uint8_t *row, const uint64_t *
     if (forced)
         sweep_by_width(sweep, row, forced, ends);
     else
-        sweep_by_width(sweep, row, NULL, ends);
+        sweep_by_width(sweep, row, nullptr, ends);
 }
 
 #endif

@@ -29,7 +29,7 @@ ALWAYS_INLINE void store_floats(float *to, Floats vector)
 
 ALWAYS_INLINE Floats broadcast(float value)
 {
-    return value - (Floats){0};
+    return value - (Floats){};
 }
 
 ALWAYS_INLINE int32_t bits_of(float value)

@@ -5,10 +5,11 @@
 
 enum { MAX_NUMBERS = 64, SAMPLE_ROWS = 2000, MIN_DISTINCT = 16, MAX_USES = 4 };
 
-static const double MIN_CORRELATION = 0.3, MAX_CORRELATION = 0.9999;
+static constexpr double MIN_CORRELATION = 0.3;
+static constexpr double MAX_CORRELATION = 0.9999;
 
 /* A number that varies by less than this share of its mean has no meaningful zero. */
-static const double MIN_VARIATION_FOR_RATIO = 0.2;
+static constexpr double MIN_VARIATION_FOR_RATIO = 0.2;
 
 typedef struct Sampled {
     int slot, n_uses;
@@ -72,7 +73,7 @@ int contrasts_choose(Arena *parent, const View *view, int wanted, Contrast *cont
 
     Arena *arena = arena_child(parent);
     Sampled numbers[MAX_NUMBERS];
-    uint64_t *keys = NEW(arena, uint64_t, MAX_NUMBERS * MAX_NUMBERS);
+    uint64_t *keys = NEW(arena, uint64_t, MAX_NUMBERS *MAX_NUMBERS);
     int n_rows = MIN(view->n_rows, SAMPLE_ROWS), n_numbers = 0, n_pairs = 0, count = 0;
 
     for (int i = 0; i < view->n_features && n_numbers < MAX_NUMBERS; i++)
@@ -86,7 +87,7 @@ int contrasts_choose(Arena *parent, const View *view, int wanted, Contrast *cont
                 keys[n_pairs++] = (uint64_t)~key_of_float((float)strength) << 32 | a << 8 | b;
         }
     }
-    sort_keys(arena, keys, NULL, n_pairs);
+    sort_keys(arena, keys, nullptr, n_pairs);
     for (int i = 0; i < n_pairs && count < wanted; i++) {
         Sampled *a = &numbers[keys[i] >> 8 & 255], *b = &numbers[keys[i] & 255];
 

@@ -158,7 +158,7 @@ static int fit_ramps(Arena *arena, const View *view, const NumberInput *number, 
     for (int i = 0; i < view->n_rows && count < QUANTILE_SAMPLE_ROWS; i++)
         if (!isnan(values[view->rows[i]]))
             keys[count++] = key_of_float(clipped_value(number, values[view->rows[i]]));
-    sort_keys(arena, keys, NULL, count);
+    sort_keys(arena, keys, nullptr, count);
 
     /* Each ramp takes an even share of the rows that are left, so ties waste none. */
     for (int start = 0, end; start < count - 1 && n_ramps < wanted; start = end) {
@@ -294,7 +294,7 @@ Design design_build(Arena *arena, const Encoder *encoder, const View *view)
     Design design = {view->n_rows, DIVIDE_UP(view->n_rows, TILE), encoder->n_numbers,
                      encoder_width(encoder)};
 
-    design.numbers = NEW(arena, float, (size_t)design.n_tiles *TILE *design.n_numbers);
+    design.numbers = NEW(arena, float, (size_t)design.n_tiles * TILE * design.n_numbers);
     design.starts = NEW(arena, size_t, view->n_rows + 1);
     design.starts[0] = 0;
     for (int i = 0; i < view->n_rows; i++)

@@ -72,7 +72,7 @@ Selection *selection_new(Arena *arena, const View *members, Metric metric)
     s->size = (size_t)view.n_rows * width;
     s->outcomes = NEW(arena, float, s->size * s->n_members);
     s->weights = NEW(arena, float, view.n_rows);
-    s->truth = (Outcomes){view_label(members), view.n_rows, NULL, truths, weights};
+    s->truth = (Outcomes){view_label(members), view.n_rows, nullptr, truths, weights};
     for (int i = 0; i < view.n_rows; i++) {
         s->total_weight += weights[i] = s->weights[i] = data->weights[view.rows[i]];
         truths[i] = data->classes ? data->classes[view.rows[i]] : 0;
@@ -194,7 +194,7 @@ static void fit_greedy(const Fit *fit)
 
 const Learner greedy = {
     "greedy",
-    (const Parameter[]){{"rounds", PARAMETER_INTEGER, "25", 1, 10000, NULL,
+    (const Parameter[]){{"rounds", PARAMETER_INTEGER, "25", 1, 10000, nullptr,
                          "How many times a member is chosen. The best round's choice is kept."},
                         METRIC_PARAMETER,
                         COMMON_PARAMETERS},

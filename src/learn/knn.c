@@ -3,7 +3,7 @@
 #include "model/neighbors.h"
 
 /* Scoring a row reads every stored number. */
-static const double DEFAULT_STORED_NUMBERS = 4e6;
+static constexpr double DEFAULT_STORED_NUMBERS = 4e6;
 
 static void resolve_knn(Recipe *recipe, const Shape *shape)
 {
@@ -36,7 +36,7 @@ static void fit_knn(const Fit *fit)
 }
 
 static const Parameter parameters[] = {
-    {"n_neighbors", PARAMETER_INTEGER, "5", 1, MAX_NEIGHBORS, NULL, "How many neighbours vote.",
+    {"n_neighbors", PARAMETER_INTEGER, "5", 1, MAX_NEIGHBORS, nullptr, "How many neighbours vote.",
      "log_range(3, 100)"},
     {"weights", PARAMETER_WORD, "uniform", .words = "uniform, distance",
      "Whether nearer neighbours count for more.", "any(uniform, distance)"},

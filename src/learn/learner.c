@@ -5,12 +5,12 @@ static Setting *find_setting(const Recipe *recipe, const char *name)
     for (int i = 0; recipe->learner->parameters[i].name; i++)
         if (strcmp(recipe->learner->parameters[i].name, name) == 0)
             return &recipe->settings[i];
-    return NULL;
+    return nullptr;
 }
 
 bool recipe_has(const Recipe *recipe, const char *name)
 {
-    return find_setting(recipe, name) != NULL;
+    return find_setting(recipe, name) != nullptr;
 }
 
 Setting *recipe_setting(const Recipe *recipe, const char *name)
@@ -37,7 +37,8 @@ void recipe_set(Recipe *recipe, const char *name, double number)
 Metric recipe_metric(const Recipe *recipe, const Label *label)
 {
     return metric_named(
-        recipe_is(recipe, "metric", "auto") ? NULL : recipe_setting(recipe, "metric")->word, label);
+        recipe_is(recipe, "metric", "auto") ? nullptr : recipe_setting(recipe, "metric")->word,
+        label);
 }
 
 int recipe_limit(const Recipe *recipe, const char *name)

@@ -92,38 +92,29 @@ struct Learner {
      UINT32_MAX,                                                                                   \
      "none",                                                                                       \
      "A seed of its own, in place of one derived from the call's."},                               \
-    {                                                                                              \
-        0                                                                                          \
-    }
+        {0}
 
 #define SCALE_PARAMETER                                                                            \
-    {                                                                                              \
-        "scale", PARAMETER_BOOLEAN, "true", .description = "Whether to standardize numbers."       \
-    }
+    {"scale", PARAMETER_BOOLEAN, "true", .description = "Whether to standardize numbers."}
 
 #define METRIC_PARAMETER                                                                           \
-    {                                                                                              \
-        "metric", PARAMETER_WORD, "auto",                                                          \
-            .words =                                                                               \
-                "auto, accuracy, error_rate, balanced_accuracy, precision, recall, f1, roc_auc, "  \
-                "average_precision, log_loss, brier, rmse, mae, r2",                               \
-            "What to choose by. Auto is log_loss or rmse."                                         \
-    }
+    {"metric", PARAMETER_WORD, "auto",                                                             \
+     .words = "auto, accuracy, error_rate, balanced_accuracy, precision, recall, f1, roc_auc, "    \
+              "average_precision, log_loss, brier, rmse, mae, r2",                                 \
+     "What to choose by. Auto is log_loss or rmse."}
 
 #define FOLDS_PARAMETER(default_folds)                                                             \
-    {                                                                                              \
-        "folds", PARAMETER_INTEGER, default_folds, 2, MAX_FOLDS, NULL, "The number of folds."      \
-    }
+    {"folds", PARAMETER_INTEGER, default_folds, 2, MAX_FOLDS, nullptr, "The number of folds."}
 
 enum { MAX_PAIRS = 64 };
 
 /* clang-format off */
 #define PAIRS_PARAMETERS \
-    {"category_pairs", PARAMETER_INTEGER, "0", 0, MAX_PAIRS, NULL, \
+    {"category_pairs", PARAMETER_INTEGER, "0", 0, MAX_PAIRS, nullptr, \
      "The most pairs of categories that get target statistics of their own."}, \
-    {"max_levels", PARAMETER_INTEGER, "32", 32, 10000, NULL, \
+    {"max_levels", PARAMETER_INTEGER, "32", 32, 10000, nullptr, \
      "A category with more levels is seen only through its target statistics."}, \
-    {"number_pairs", PARAMETER_INTEGER, "0", 0, MAX_PAIRS, NULL, \
+    {"number_pairs", PARAMETER_INTEGER, "0", 0, MAX_PAIRS, nullptr, \
      "The most pairs of correlated numbers whose ratio or difference becomes a feature.", "any(0, 12)"}
 /* clang-format on */
 

@@ -50,7 +50,7 @@ static void logistic_terms(const float *targets, const float *weights, float *re
 static void softmax_terms(int n_classes, const float *targets, const float *weights,
                           float *restrict scores, float *restrict losses)
 {
-    float tops[TILE], totals[TILE] = {0}, logs[TILE];
+    float tops[TILE], totals[TILE] = {}, logs[TILE];
     float *end = scores + n_classes * TILE;
 
     memcpy(tops, scores, sizeof tops);

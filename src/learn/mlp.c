@@ -69,9 +69,10 @@ static Examples encode_examples(Arena *arena, const Network *network, const View
 /* Gives the last layer's slopes for up to a tile of the batch's rows. */
 static void find_output_slopes(Trainer *t, int first, int count, float *tile)
 {
+    // NOLINTNEXTLINE(*ArrayBound): resolve_mlp bounds the layers
     const LayerState *last = &t->layers[t->network.n_layers - 1];
     size_t stride = t->network.layers[t->network.n_layers - 1].stride;
-    float targets[TILE] = {0}, weights[TILE] = {0};
+    float targets[TILE] = {}, weights[TILE] = {};
     Loss loss = t->examples->loss;
 
     memset(tile, 0, sizeof(float) * TILE * loss.n_scores);
@@ -109,6 +110,7 @@ static void drop_units(const Trainer *t, int layer, size_t first, int count, flo
 
 static void pass_slopes_back(Trainer *t, int index, size_t first, int count)
 {
+    // NOLINTNEXTLINE(*ArrayBound): resolve_mlp bounds the layers
     const Layer *layer = &t->network.layers[index];
     size_t stride = layer[-1].stride, size = count * stride;
     float *restrict slopes = t->layers[index - 1].slopes + first * stride;
@@ -223,7 +225,7 @@ static void start_layer(Arena *arena, Trainer *t, int l, int batch_size, Random 
     t->layers[l] = (LayerState){
         NEW(arena, float, batch),
         NEW_ZEROED(arena, float, batch),
-        l > 0 ? NEW_ZEROED(arena, float, (size_t)layer->n_outputs *layer[-1].stride) : NULL,
+        l > 0 ? NEW_ZEROED(arena, float, (size_t)layer->n_outputs *layer[-1].stride) : nullptr,
         NEW(arena, float, size),
         NEW_ZEROED(arena, float, size),
         NEW_ZEROED(arena, float, size),
@@ -284,7 +286,7 @@ static void start_trainer(const Fit *fit, Trainer *t, int batch_size, Random *ra
     start_dropout(fit, t, random);
     t->inputs = NEW(fit->arena, float, batch_size * t->width);
     t->losses = NEW(fit->arena, float, batch_size);
-    t->tiles = NEW(fit->arena, float, (size_t)t->n_parts *TILE *n_scores);
+    t->tiles = NEW(fit->arena, float, (size_t)t->n_parts * TILE * n_scores);
 }
 
 typedef struct Schedule {
@@ -366,7 +368,7 @@ static void train(const Fit *fit, Trainer *t, const Examples *examples, const Ex
         double loss = run_epoch(t, examples, order, &schedule, true);
 
         if (!isfinite(loss))
-            fail_with(ERROR_DATA, NULL, "Lower learning_rate_init, or leave scale on.",
+            fail_with(ERROR_DATA, nullptr, "Lower learning_rate_init, or leave scale on.",
                       "mlp diverged");
         swap_in_averages(t);
         loss = valid->count > 0 ? run_epoch(t, valid, valid_order, &schedule, false) : loss;
@@ -385,7 +387,7 @@ static void train(const Fit *fit, Trainer *t, const Examples *examples, const Ex
 
 static void fit_mlp(const Fit *fit)
 {
-    Splits holdout = {0};
+    Splits holdout = {};
 
     if (recipe_flag(fit->recipe, "early_stopping") && fit->view->n_rows >= MIN_ROWS_TO_STOP_EARLY)
         holdout = split_holdout(fit->arena, fit->view,
@@ -396,7 +398,7 @@ static void fit_mlp(const Fit *fit)
 
     encoder_add_ramps(fit->arena, &t.network.encoder, view, recipe_int(fit->recipe, "n_bins"));
 
-    Examples examples = encode_examples(fit->arena, &t.network, view), valid = {0};
+    Examples examples = encode_examples(fit->arena, &t.network, view), valid = {};
 
     if (holdout.count > 0)
         valid = encode_examples(fit->arena, &t.network, &holdout.items->valid);
@@ -434,28 +436,29 @@ static void resolve_mlp(Recipe *recipe, const Shape *shape)
 }
 
 static const Parameter parameters[] = {
-    {"hidden_layer_sizes", PARAMETER_INTEGERS, "[128, 64]", 1, MAX_LAYER_WIDTH, NULL,
+    {"hidden_layer_sizes", PARAMETER_INTEGERS, "[128, 64]", 1, MAX_LAYER_WIDTH, nullptr,
      "The width of each hidden layer.", "any([64], [128, 64], [128, 128, 128], [256, 128])"},
     {"activation", PARAMETER_WORD, "relu", .words = "relu, tanh, logistic",
      "The hidden layers' activation."},
-    {"alpha", PARAMETER_REAL, "0.0001", 0, 1e6, NULL, "The L2 penalty's strength.",
+    {"alpha", PARAMETER_REAL, "0.0001", 0, 1e6, nullptr, "The L2 penalty's strength.",
      "log_range(0.0001, 1)"},
-    {"dropout", PARAMETER_REAL, "0", 0, 0.9, NULL,
+    {"dropout", PARAMETER_REAL, "0", 0, 0.9, nullptr,
      "The share of hidden units left out of each step.", "any(0, 0.1, 0.3)"},
-    {"n_bins", PARAMETER_INTEGER, "0", 0, 64, NULL,
+    {"n_bins", PARAMETER_INTEGER, "0", 0, 64, nullptr,
      "Also gives each number as this many ramps between its quantiles.", "any(0, 8, 16)"},
     PAIRS_PARAMETERS,
     {"batch_size", PARAMETER_INTEGER, "auto", 1, 65536, "auto",
      "The rows in each step. Auto is a twentieth of the rows, from 16 to 200."},
-    {"learning_rate_init", PARAMETER_REAL, "0.001", 1e-9, 10, NULL, "Adam's step size.",
+    {"learning_rate_init", PARAMETER_REAL, "0.001", 1e-9, 10, nullptr, "Adam's step size.",
      "log_range(0.001, 0.01)"},
-    {"max_iter", PARAMETER_INTEGER, "200", 1, 1e6, NULL, "The most passes over the rows."},
+    {"max_iter", PARAMETER_INTEGER, "200", 1, 1e6, nullptr, "The most passes over the rows."},
     {"early_stopping", PARAMETER_BOOLEAN, "true",
      .description = "Whether to hold out rows, and keep the pass that was best on them."},
-    {"validation_fraction", PARAMETER_REAL, "0.1", 0.001, 0.9, NULL, "The share of rows held out."},
-    {"n_iter_no_change", PARAMETER_INTEGER, "10", 1, 1e6, NULL,
+    {"validation_fraction", PARAMETER_REAL, "0.1", 0.001, 0.9, nullptr,
+     "The share of rows held out."},
+    {"n_iter_no_change", PARAMETER_INTEGER, "10", 1, 1e6, nullptr,
      "Stop after this many passes that gain less than tol."},
-    {"tol", PARAMETER_REAL, "0.0001", 0, 1e6, NULL, "The least fall in loss that counts."},
+    {"tol", PARAMETER_REAL, "0.0001", 0, 1e6, nullptr, "The least fall in loss that counts."},
     SCALE_PARAMETER,
     COMMON_PARAMETERS,
 };

@@ -5,10 +5,14 @@
 #include "model/linear.h"
 
 #define ALPHA_PARAMETER                                                                            \
-    {                                                                                              \
-        "alpha", PARAMETER_REAL, "1", 1e-10, 1e9, NULL, "The count that smoothing adds.",          \
-            "log_range(0.01, 10)"                                                                  \
-    }
+    {"alpha",                                                                                      \
+     PARAMETER_REAL,                                                                               \
+     "1",                                                                                          \
+     1e-10,                                                                                        \
+     1e9,                                                                                          \
+     nullptr,                                                                                      \
+     "The count that smoothing adds.",                                                             \
+     "log_range(0.01, 10)"}
 
 typedef struct Counts {
     const Label *label;
@@ -63,7 +67,7 @@ static Counts count_classes(const Fit *fit, Encoder encoder)
                      NEW(fit->arena, double, label->n_classes)};
 
     view_weight(fit->view, counts.class_weights);
-    counts.sums = sum_by_class(fit, &counts, NULL);
+    counts.sums = sum_by_class(fit, &counts, nullptr);
     counts.linear = linear_new(fit->arena, &encoder, label);
     for (size_t k = 0; k < counts.n_classes; k++) /* a class with no rows must never win */
         add_to_class(&counts, 0, k, 0,
@@ -193,7 +197,7 @@ const Learner multinomial_nb = {
 
 const Learner gaussian_nb = {
     "gaussian_nb",
-    (const Parameter[]){{"var_smoothing", PARAMETER_REAL, "0.001", 1e-12, 1e6, NULL,
+    (const Parameter[]){{"var_smoothing", PARAMETER_REAL, "0.001", 1e-12, 1e6, nullptr,
                          "The share of a number's overall variance that is added to each class's.",
                          "log_range(0.00001, 1)"},
                         COMMON_PARAMETERS},

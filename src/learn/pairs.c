@@ -71,7 +71,7 @@ static int list_categories(Arena *arena, const View *view, int *slots)
     for (int i = 0; i < view->n_features; i++)
         if (view_feature(view, i)->kind == FEATURE_CATEGORY)
             keys[count++] = (uint64_t)~view_feature(view, i)->n_levels << 32 | view->slots[i];
-    sort_keys(arena, keys, NULL, count);
+    sort_keys(arena, keys, nullptr, count);
     for (int i = 0; i < MIN(count, MAX_CATEGORIES); i++)
         slots[i] = (int)(uint32_t)keys[i];
     return MIN(count, MAX_CATEGORIES);

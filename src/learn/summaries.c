@@ -11,7 +11,9 @@
 enum { N_FOLDS = 5, MAX_TABLE_SIZE = 1 << 22, SEED_PLACE = 0x5354 };
 
 /* How many rows of the overall average each key starts with. */
-static const double MIN_SMOOTHING = 0.2, MAX_SMOOTHING = 10, TERM_SMOOTHING = 2;
+static constexpr double MIN_SMOOTHING = 0.2;
+static constexpr double MAX_SMOOTHING = 10;
+static constexpr double TERM_SMOOTHING = 2;
 
 typedef struct Summarizing {
     const Fit *fit;

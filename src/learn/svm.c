@@ -6,7 +6,7 @@
 #include "learn/smo.h"
 
 /* Training takes about the square of the rows, times the width. */
-static const double DEFAULT_MAX_WORK = 2e10;
+static constexpr double DEFAULT_MAX_WORK = 2e10;
 enum { DEFAULT_MAX_ROWS = 20000, DEFAULT_STEPS_A_ROW = 200 };
 
 typedef struct SvmFit {
@@ -174,17 +174,17 @@ static void fit_svm(const Fit *fit)
 }
 
 static const Parameter parameters[] = {
-    {"C", PARAMETER_REAL, "1", 1e-9, 1e9, NULL, "The inverse of the penalty's strength.",
+    {"C", PARAMETER_REAL, "1", 1e-9, 1e9, nullptr, "The inverse of the penalty's strength.",
      "log_range(0.1, 100)"},
     {"kernel", PARAMETER_WORD, "rbf", .words = "rbf, poly, linear", "The kernel."},
     {"gamma", PARAMETER_REAL, "scale", 1e-12, 1e9, "scale, auto",
      "The kernel's coefficient. Auto is 1 over the inputs; scale also divides by their variance.",
      "any(scale, log_range(0.001, 1))"},
-    {"degree", PARAMETER_INTEGER, "3", 1, MAX_DEGREE, NULL, "The polynomial kernel's degree."},
-    {"coef0", PARAMETER_REAL, "0", -1e6, 1e6, NULL, "The polynomial kernel's constant."},
-    {"epsilon", PARAMETER_REAL, "0.1", 0, 100, NULL,
+    {"degree", PARAMETER_INTEGER, "3", 1, MAX_DEGREE, nullptr, "The polynomial kernel's degree."},
+    {"coef0", PARAMETER_REAL, "0", -1e6, 1e6, nullptr, "The polynomial kernel's constant."},
+    {"epsilon", PARAMETER_REAL, "0.1", 0, 100, nullptr,
      "For regression: the error that is free, in deviations of the label."},
-    {"tol", PARAMETER_REAL, "0.001", 1e-6, 1, NULL, "How near the optimum the solver must get."},
+    {"tol", PARAMETER_REAL, "0.001", 1e-6, 1, nullptr, "How near the optimum the solver must get."},
     {"max_iter", PARAMETER_INTEGER, "auto", 1, 2e9, "auto",
      "The most solver steps. Auto is 100,000 plus 200 a row."},
     {"max_samples", PARAMETER_COUNT_OR_FRACTION, "auto", 1, MAX_ROWS, "auto, none",

@@ -3,7 +3,7 @@
 #include "base/maths.h"
 
 /* Forests and neighbours give probabilities of exactly zero, which must not veto a class. */
-static const double PROBABILITY_FLOOR = 1e-4;
+static constexpr double PROBABILITY_FLOOR = 1e-4;
 
 Member member_named(const char *name, double weight)
 {
@@ -141,7 +141,7 @@ Model *ensemble_open(Opener *opener)
 
 const Ensemble *ensemble_of(const Model *model)
 {
-    const Ensemble *ensemble = model && model->kind == MODEL_ENSEMBLE ? (Ensemble *)model : NULL;
+    const Ensemble *ensemble = model && model->kind == MODEL_ENSEMBLE ? (Ensemble *)model : nullptr;
 
-    return ensemble && !ensemble->is_one_model ? ensemble : NULL;
+    return ensemble && !ensemble->is_one_model ? ensemble : nullptr;
 }

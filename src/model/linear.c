@@ -36,7 +36,7 @@ void linear_write(const Linear *linear, const Label *label, Bytes *out)
     encoder_write(&linear->encoder, out);
     PUT_ARRAY(out, linear->weights, encoder_width(&linear->encoder) * n_scores);
     PUT_ARRAY(out, linear->biases, n_scores);
-    put_int(out, linear->means != NULL);
+    put_int(out, linear->means != nullptr);
     if (linear->means) {
         PUT_ARRAY(out, linear->means, linear->encoder.n_numbers * label->n_classes);
         PUT_ARRAY(out, linear->precisions, linear->encoder.n_numbers * label->n_classes);

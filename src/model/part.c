@@ -93,7 +93,7 @@ Model *part_open(Opener *opener)
 
 static const Predictor *predictor_of(const Member *member)
 {
-    return member->model->kind == MODEL_PART ? ((PartModel *)member->model)->predictor : NULL;
+    return member->model->kind == MODEL_PART ? ((PartModel *)member->model)->predictor : nullptr;
 }
 
 int part_depth(const Predictor *predictor)

@@ -37,7 +37,7 @@ void predictor_write_start_of_parts(const Dataset *data, const char *recipe_as_g
 void predictor_write_end(const Label *label, const char *recipe, Bytes *out)
 {
     put_string(out, recipe);
-    put_int(out, label->thresholds != NULL);
+    put_int(out, label->thresholds != nullptr);
     PUT_ARRAY(out, label->thresholds, label->thresholds ? label->n_classes : 0);
     predictor_seal(out);
 }
@@ -47,7 +47,7 @@ void predictor_seal(Bytes *out)
     Header header = {.format = MODEL_FORMAT, .length = out->length};
 
     if (out->length > MAX_MODEL_BYTES)
-        fail_with(ERROR_LIMIT, NULL, "Use fewer or smaller members.",
+        fail_with(ERROR_LIMIT, nullptr, "Use fewer or smaller members.",
                   "the model takes %zu MB, and the limit is %d MB", out->length >> 20,
                   MAX_MODEL_BYTES >> 20);
     memcpy(header.magic, MAGIC, sizeof MAGIC);
@@ -64,21 +64,21 @@ Digest predictor_verify(const char *bytes, size_t length)
                   "Pass the bytea that a fitting function such as ens_blend_fit returned.",
                   "value is not an ensemble model");
     if (length < sizeof header)
-        fail_with(ERROR_CORRUPT, FORMAT("It has only %zu bytes.", length), NULL,
+        fail_with(ERROR_CORRUPT, FORMAT("It has only %zu bytes.", length), nullptr,
                   "model is cut short");
     memcpy(&header, bytes, sizeof header);
     if (header.format != MODEL_FORMAT)
-        fail_with(ERROR_UNSUPPORTED, NULL,
-                  header.format > MODEL_FORMAT ? "Upgrade the ensemble extension." : NULL,
+        fail_with(ERROR_UNSUPPORTED, nullptr,
+                  header.format > MODEL_FORMAT ? "Upgrade the ensemble extension." : nullptr,
                   "model has format %u, and this release reads format %d", header.format,
                   MODEL_FORMAT);
     if (header.length != length)
         fail_with(ERROR_CORRUPT,
                   FORMAT("It has %zu bytes, and its header says %llu.", length,
                          (unsigned long long)header.length),
-                  NULL, "model is %s", length < header.length ? "cut short" : "damaged");
+                  nullptr, "model is %s", length < header.length ? "cut short" : "damaged");
     if (!digests_equal(header.digest, digest_bytes(bytes + sizeof header, length - sizeof header)))
-        fail_with(ERROR_CORRUPT, "Its checksum does not match its contents.", NULL,
+        fail_with(ERROR_CORRUPT, "Its checksum does not match its contents.", nullptr,
                   "model is damaged");
     return header.digest;
 }
@@ -101,9 +101,9 @@ Predictor *predictor_read_body(Reader *reader, int n_wholes)
 
     Opener opener =
         opener_new(reader, &schema->label,
-                   space_extend(arena, (Space){0}, schema->features, schema->n_features));
+                   space_extend(arena, (Space){}, schema->features, schema->n_features));
 
-    opener.whole = has_parts ? predictor : NULL;
+    opener.whole = has_parts ? predictor : nullptr;
     predictor->root = model_open(&opener);
     predictor->recipe = get_string(reader);
     if (get_int(reader, 0, schema->label.n_classes > 1))
@@ -147,6 +147,6 @@ const double *predictor_run(Predictor *predictor)
     for (int k = 0; k < label_n_outputs(label); k++)
         if (!isfinite(prediction[k]))
             fail_with(ERROR_DATA, "The row is too far from any that the model was trained on.",
-                      NULL, "prediction is out of range");
+                      nullptr, "prediction is out of range");
     return prediction;
 }

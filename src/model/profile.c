@@ -25,8 +25,8 @@ Profile profile_new(Arena *arena, const Schema *schema, int n_rows)
         known->n_sampled = MIN(n_rows, PROFILE_ROWS);
         known->numbers = numbers;
         numbers += column->n_numbers;
-        known->levels = column_has_levels(column) ? key_profile_new(arena) : NULL;
-        known->terms = column_has_terms(column) ? key_profile_new(arena) : NULL;
+        known->levels = column_has_levels(column) ? key_profile_new(arena) : nullptr;
+        known->terms = column_has_terms(column) ? key_profile_new(arena) : nullptr;
         if (known->levels || known->terms)
             known->typical = NEW_ZEROED(arena, Text, N_TYPICAL_ROWS);
     }
@@ -146,7 +146,7 @@ static Text read_text(Reader *reader, const Column *column)
     int level = get_int(reader, -1, column->levels.count);
 
     if (level < 0)
-        return (Text){0};
+        return (Text){};
     hashed_text_start(&text, level < column->levels.count ? column->levels.keys[level] : 0);
 
     int n_terms = column_has_terms(column) ? get_int(reader, 0, MAX_TYPICAL_TERMS) : 0;
@@ -188,6 +188,6 @@ void profile_typical_row(const Profile *profile, int row, Input *input)
             input->numbers[column->first_slot + element] =
                 restore_number(profile->schema->rescales[column->first_slot + element],
                                known->numbers[element].typical[row]);
-        input->texts[i] = known->typical ? known->typical[row] : (Text){0};
+        input->texts[i] = known->typical ? known->typical[row] : (Text){};
     }
 }

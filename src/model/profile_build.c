@@ -34,7 +34,7 @@ typedef struct Profiling {
 
 static void choose_strata(Ranking *ranking, int slot)
 {
-    int64_t ranks[SUMMED_ROWS] = {0}, total = 0, sums[N_TYPICAL_ROWS / 2] = {0};
+    int64_t ranks[SUMMED_ROWS] = {}, total = 0, sums[N_TYPICAL_ROWS / 2] = {};
     uint64_t keys[N_TYPICAL_ROWS];
     int n_summed = MIN(ranking->count, SUMMED_ROWS);
 
@@ -166,7 +166,7 @@ static void profile_number(const Profiling *job, const Column *column, int slot,
 static void profile_levels(const Profiling *job, const Column *column, KeyProfile *levels)
 {
     const Feature *feature = &job->data->schema.features[column->first_slot + column->n_numbers];
-    int counts[MAX_COMMON_LEVELS] = {0}, buckets[LEVEL_BUCKETS] = {0}, n_values = 0, n_dropped = 0;
+    int counts[MAX_COMMON_LEVELS] = {}, buckets[LEVEL_BUCKETS] = {}, n_values = 0, n_dropped = 0;
 
     for (const float *level = feature->values; level < feature->values + job->n_sampled; level++) {
         n_values += !isnan(*level);
@@ -196,7 +196,7 @@ static int null_term(const Column *column)
 {
     Tokenizer tokenizer;
 
-    tokenizer_start(&tokenizer, (Text){0}, column->kind == COLUMN_TAGS);
+    tokenizer_start(&tokenizer, (Text){}, column->kind == COLUMN_TAGS);
     tokenizer_next(&tokenizer);
     return keyset_find(&column->terms, tokenizer.terms[0]);
 }
@@ -209,7 +209,7 @@ static bool is_null_text(const Terms *terms, int null_id)
 static void profile_terms(const Profiling *job, const Column *column, KeyProfile *terms)
 {
     const Terms *texts = job->data->schema.features[column_terms_slot(column)].terms;
-    int counts[MAX_COMMON_KEYS] = {0}, null_id = null_term(column), n_nulls = 0, n_values = 0;
+    int counts[MAX_COMMON_KEYS] = {}, null_id = null_term(column), n_nulls = 0, n_values = 0;
 
     for (int row = 0; null_id >= 0 && row < job->data->n_rows; row++)
         n_nulls += is_null_text(&texts[row], null_id);

@@ -167,7 +167,7 @@ static void merge_number(Arena *arena, Sources sources, int element, Rescale res
     merge_bins(scratch, (Mark *)marks.data, (int)(marks.length / sizeof(Mark)), merged);
     merged->null_rate = (float)null_rate;
     for (int row = 0; row < N_TYPICAL_ROWS; row++) {
-        const Source *source = sources.count > 0 ? source_of_row(sources, row) : NULL;
+        const Source *source = sources.count > 0 ? source_of_row(sources, row) : nullptr;
 
         merged->typical[row] =
             source ? convert(source, element, rescale, source->known->numbers[element].typical[row])

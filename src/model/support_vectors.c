@@ -4,7 +4,7 @@
 #include "kernel/kernel.h"
 
 /* Pairwise margins are read as log-odds of this slope when they are coupled into class scores. */
-static const float COUPLING_SLOPE = 3;
+static constexpr float COUPLING_SLOPE = 3;
 
 typedef struct SupportVectorModel {
     Model model;

@@ -167,7 +167,7 @@ Sweeper *sweeper_new(Arena *parent, const Walk *walk, Space space)
     int most_splits = walk_most_splits(walk);
 
     if (!kernels->sweep || most_splits == 0 || most_splits > SWEEP_MAX_STEPS)
-        return NULL;
+        return nullptr;
 
     Arena *arena = arena_child(parent);
     Sweeper *self = NEW_ZEROED(arena, Sweeper, 1);
@@ -178,7 +178,7 @@ Sweeper *sweeper_new(Arena *parent, const Walk *walk, Space space)
     form_tiers(arena, self, walk);
     if (!beats_walking(self, n_bitmaps)) {
         arena_destroy(arena);
-        return NULL;
+        return nullptr;
     }
     lay_out(arena, self, walk, uses, space.count);
     arena_release(arena, uses);
@@ -188,7 +188,7 @@ Sweeper *sweeper_new(Arena *parent, const Walk *walk, Space space)
 static const uint64_t *find_forced(Sweeper *self, const uint8_t *bins)
 {
     size_t n_words = self->n_words;
-    const uint64_t *forced = NULL;
+    const uint64_t *forced = nullptr;
 
     for (const Forcing *f = self->forcings; f < self->forcings + self->n_forcings; f++) {
         if (bins[f->slot] >= f->n_bitmaps)
@@ -215,7 +215,7 @@ void sweeper_run(Sweeper *self, const uint8_t *bins, uint32_t *restrict leaves)
         size_t n_nodes = 2 * tier.sweep.n_steps + 1;
 
         self->kernels->sweep(&self->tiers[t].sweep, self->row,
-                             forced ? forced + tier.first_word : NULL, self->ends);
+                             forced ? forced + tier.first_word : nullptr, self->ends);
 #pragma GCC unroll 4
         for (int place = 0; place < tier.n_trees; place++, tier.leaves += n_nodes)
             leaves[tier.trees[place]] = tier.leaves[ends[place]];

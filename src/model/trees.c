@@ -72,7 +72,7 @@ static inline uint64_t read_test(TreeReader *self, Reader *reader, int slot)
         return test * SET_WORDS;
     }
 
-    BinSet right = {0};
+    BinSet right = {};
 
     get_into(reader, &right, size);
     if (n_words == 1)
@@ -167,7 +167,7 @@ static void read_trees(Opener *opener, TreesModel *model)
         read_tree(&self, tree);
     }
     if (self.sets.length / 8 >= 1 << WALK_SET_BITS)
-        fail_with(ERROR_LIMIT, NULL, "Use fewer or smaller trees.",
+        fail_with(ERROR_LIMIT, nullptr, "Use fewer or smaller trees.",
                   "the trees have too many nodes");
     walk->sets = (uint64_t *)self.sets.data;
     walk->nodes = arena_resize(arena, walk->nodes, walk->roots[walk->n_trees], sizeof(WalkNode));
@@ -229,7 +229,7 @@ Model *trees_open(Opener *opener)
 
     *self = (TreesModel){{trees_predict}, opener->label, get_int(opener->reader, 0, 1)};
     require(self->is_forest ? n_trees > 0 : n_trees % n_scores == 0, "Some trees are missing");
-    self->base = self->is_forest ? NULL : get_doubles(opener->reader, n_scores);
+    self->base = self->is_forest ? nullptr : get_doubles(opener->reader, n_scores);
     self->walk.n_trees = n_trees;
     self->leaves = NEW(arena, uint32_t, n_trees);
     read_trees(opener, self);

@@ -53,9 +53,9 @@ static void convert(Arena *arena, Walk *walk, const uint32_t *places, int place_
         nodes[i] = threshold << 24 | (uint32_t)node_distance(node) << place_bits | places[source];
     }
     arena_release(arena, walk->sets);
-    walk->nodes = NULL;
+    walk->nodes = nullptr;
     walk->plain =
-        (PlainNodes){arena_resize(arena, nodes, count, sizeof *nodes), values, NULL, place_bits};
+        (PlainNodes){arena_resize(arena, nodes, count, sizeof *nodes), values, nullptr, place_bits};
 }
 
 PlainRow walk_make_plain(Arena *arena, Walk *walk, int n_slots)

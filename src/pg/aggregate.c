@@ -14,7 +14,7 @@
 enum { STATE, INPUT, LABEL_COL, RECIPE, OPTIONS };
 
 /* Starting threads costs more than it saves on fits that take less. */
-static const double QUICK_FIT_SECONDS = 0.002;
+static constexpr double QUICK_FIT_SECONDS = 0.002;
 
 /* How to read rows of one type for one label_col and one set of options. */
 typedef struct GroupPlan {
@@ -51,7 +51,7 @@ static struct varlena *copy_argument(FunctionCallInfo call, int index)
 {
     return index < call->nargs && !call->args[index].isnull
                ? PG_DETOAST_DATUM_COPY(call->args[index].value)
-               : NULL;
+               : nullptr;
 }
 
 static bool argument_equals(FunctionCallInfo call, int index, const struct varlena *known)
@@ -79,7 +79,7 @@ static GroupPlan *plan_new(FunctionCallInfo call, HeapTupleHeader row)
     plan->arguments = arguments_of_options((Jsonb *)plan->options);
     plan->arguments = arguments_with(
         &plan->arguments, "label_col",
-        (Argument){plan->label_col != NULL, PointerGetDatum(plan->label_col), TEXTOID});
+        (Argument){plan->label_col != nullptr, PointerGetDatum(plan->label_col), TEXTOID});
     plan->source = source_of_rows(plan->type, plan->typmod);
     plan->reader = row_reader_new(&plan->source, &plan->arguments);
     source_close(&plan->source);
@@ -107,9 +107,9 @@ static AggregateSite *site_of(FunctionCallInfo call)
         fail_sql(
             ERRCODE_DATATYPE_MISMATCH,
             FORMAT("input has type %s, but must be a row", string_to_engine(format_type_be(type))),
-            NULL, "Pass the table's alias, as in SELECT ens_fit_agg(t, ...) FROM t.");
+            nullptr, "Pass the table's alias, as in SELECT ens_fit_agg(t, ...) FROM t.");
     site->arena = arena_in_context(call->flinfo->fn_mcxt);
-    site->has_constant_arguments = aggregate != NULL;
+    site->has_constant_arguments = aggregate != nullptr;
     for (int i = LABEL_COL; aggregate && i < call->nargs; i++)
         site->has_constant_arguments &=
             IsA(list_nth_node(TargetEntry, aggregate->args, i - INPUT)->expr, Const);
@@ -123,7 +123,7 @@ static void free_group(void *context)
 
     if (group->training.arena)
         arena_destroy(group->training.arena);
-    group->training.arena = NULL;
+    group->training.arena = nullptr;
 }
 
 static void abandon_group(Datum group)
@@ -148,7 +148,7 @@ static RowGroup *group_new(FunctionCallInfo call, AggregateSite *site, HeapTuple
         plan_fits(site->first_plan, site, call, row) ? site->first_plan : plan_new(call, row);
     group->recipe = copy_argument(call, RECIPE);
     if (!group->recipe)
-        fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, "recipe must not be NULL", NULL, NULL);
+        fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, "recipe must not be NULL", nullptr, nullptr);
     group->training = (Training){context, arena_child(site->arena), group->plan->arguments,
                                  .settle_label = settle_group_label};
     group->on_reset = (MemoryContextCallback){free_group, group};
@@ -175,7 +175,7 @@ static void add_row(RowGroup *group, HeapTupleHeader row)
 
 SQL_FUNCTION(ens_fit_agg_step)
 {
-    RowGroup *group = PG_ARGISNULL(STATE) ? NULL : (RowGroup *)PG_GETARG_POINTER(STATE);
+    RowGroup *group = PG_ARGISNULL(STATE) ? nullptr : (RowGroup *)PG_GETARG_POINTER(STATE);
     AggregateSite *site = site_of(fcinfo);
 
     if (!PG_ARGISNULL(INPUT)) {
@@ -205,7 +205,7 @@ static void note_unlabelled(AggregateSite *site, TrainingScan *scan)
         report(NOTICE, ERRCODE_SUCCESSFUL_COMPLETION,
                FORMAT("skipped %lld row%s whose label is NULL in a group",
                       (long long)scan->n_unlabelled, scan->n_unlabelled == 1 ? "" : "s"),
-               "Those of later groups are not reported.", NULL);
+               "Those of later groups are not reported.", nullptr);
     site->has_noted_unlabelled |= scan->n_unlabelled > 0;
     scan->n_unlabelled = 0;
 }
@@ -235,7 +235,7 @@ SQL_FUNCTION(ens_fit_agg_finish)
 
     note_unlabelled(group->site, &group->scan);
 
-    bytea *model = group->scan.lineage.n_rows > 0 ? fit_group(group) : NULL;
+    bytea *model = group->scan.lineage.n_rows > 0 ? fit_group(group) : nullptr;
 
     training_scan_abandon(&group->scan);
     free_group(group);

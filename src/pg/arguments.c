@@ -39,7 +39,7 @@ Arguments arguments_with_string(const Arguments *arguments, const char *name, co
     return arguments_with(
         arguments, name,
         string ? (Argument){true, CStringGetTextDatum(string_to_server(string)), TEXTOID}
-               : (Argument){0});
+               : (Argument){});
 }
 
 Argument argument(const Arguments *arguments, const char *name)
@@ -47,7 +47,7 @@ Argument argument(const Arguments *arguments, const char *name)
     for (int i = 0; i < arguments->count; i++)
         if (strcmp(arguments->names[i], name) == 0)
             return arguments->values[i];
-    return (Argument){0};
+    return (Argument){};
 }
 
 Datum required_argument(const Arguments *arguments, const char *name)
@@ -55,7 +55,8 @@ Datum required_argument(const Arguments *arguments, const char *name)
     Argument given = argument(arguments, name);
 
     if (!given.is_given)
-        fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, FORMAT("%s must not be NULL", name), NULL, NULL);
+        fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, FORMAT("%s must not be NULL", name), nullptr,
+                 nullptr);
     return given.value;
 }
 
@@ -65,7 +66,7 @@ const char *string_argument(const Arguments *arguments, const char *name)
     ValueType type;
 
     if (!given.is_given)
-        return NULL;
+        return nullptr;
     value_type_init_scalar(&type, given.type);
     return string_to_engine(value_print(&type, given.value));
 }
@@ -89,8 +90,8 @@ Names names_argument(const Arguments *arguments, const char *name)
     names.items = palloc(sizeof(char *) * (names.count + 1));
     for (int i = 0; i < names.count; i++) {
         if (nulls[i])
-            fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, FORMAT("%s must not contain NULL", name), NULL,
-                     NULL);
+            fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, FORMAT("%s must not contain NULL", name),
+                     nullptr, nullptr);
         names.items[i] = string_to_engine(TextDatumGetCString(elements[i]));
     }
     return names;

@@ -64,7 +64,7 @@ Binding *binding_new(Oid type)
             ERRCODE_DATATYPE_MISMATCH,
             FORMAT("input has type %s, but must be a row, a JSON object or an array of numbers",
                    string_to_engine(format_type_be(type))),
-            NULL, "Pass the table's alias, as in SELECT ens_predict(model, t) FROM t.");
+            nullptr, "Pass the table's alias, as in SELECT ens_predict(model, t) FROM t.");
     return binding;
 }
 
@@ -75,7 +75,7 @@ static RowLayout *layout_new(Oid type, int32 typmod)
     size_t room = descriptor->natts + 1;
 
     *layout = (RowLayout){type, typmod,
-                          type == RECORDOID ? NULL : lookup_type_cache(type, TYPECACHE_TUPDESC)};
+                          type == RECORDOID ? nullptr : lookup_type_cache(type, TYPECACHE_TUPDESC)};
     layout->version = layout->named_type ? layout->named_type->tupDesc_identifier : 0;
     layout->descriptor = descriptor;
     layout->values = palloc(sizeof(Datum) * room);
@@ -116,7 +116,7 @@ static void bind_row(Binding *binding, const CachedModel *model, HeapTupleHeader
         (layout->named_type && layout->named_type->tupDesc_identifier != layout->version)) {
         MemoryContext outer = MemoryContextSwitchTo(binding->layout_context);
 
-        binding->layout = NULL;
+        binding->layout = nullptr;
         MemoryContextReset(binding->layout_context);
         binding->layout = layout =
             layout_new(HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
@@ -166,11 +166,11 @@ static Column column_of_all_numbers(const Schema *schema, int length)
                      FORMAT("an array cannot be this model's input, since its column \"%s\" is not "
                             "just a number",
                             c->name),
-                     NULL, "Pass a row or a JSON object.");
+                     nullptr, "Pass a row or a JSON object.");
     if (length != schema->n_features)
         fail_sql(ERRCODE_ARRAY_SUBSCRIPT_ERROR,
                  FORMAT("input has %d numbers, but the model needs %d", length, schema->n_features),
-                 NULL, "ens_describe() lists the features in order.");
+                 nullptr, "ens_describe() lists the features in order.");
     return (Column){"input", COLUMN_VECTOR, NOTATION_NUMBER, .n_numbers = length};
 }
 
@@ -200,7 +200,7 @@ static bool read_object(const Predictor *predictor, Jsonb *object)
         value.type == jbvNull)
         return false;
     if (!JB_ROOT_IS_OBJECT(object))
-        fail_sql(ERRCODE_DATATYPE_MISMATCH, "JSON input must be an object", NULL, NULL);
+        fail_sql(ERRCODE_DATATYPE_MISMATCH, "JSON input must be an object", nullptr, nullptr);
     for (int i = 0; i < schema->n_columns; i++) {
         const Column *column = &schema->columns[i];
         const char *key = string_to_server(column->name);
@@ -208,7 +208,7 @@ static bool read_object(const Predictor *predictor, Jsonb *object)
         if (!getKeyJsonValueFromContainer(&object->root, key, (int)strlen(key), &value))
             fail_sql(ERRCODE_UNDEFINED_COLUMN,
                      FORMAT("JSON object has no key \"%s\", which the model needs", column->name),
-                     NULL, "Give the key a value of null if it is unknown.");
+                     nullptr, "Give the key a value of null if it is unknown.");
         read_json(&value, column, predictor->input.numbers + column->first_slot,
                   &predictor->input.texts[i]);
     }
@@ -237,7 +237,7 @@ static const char *print_json(Jsonb *object, const Column *column)
     bool is_null;
     Datum value = jsonb_get_element(object, &key, 1, &is_null, true);
 
-    return is_null ? NULL : string_to_engine(TextDatumGetCString(value));
+    return is_null ? nullptr : string_to_engine(TextDatumGetCString(value));
 }
 
 static const char *print_numbers(const double *numbers, const Column *column)
@@ -245,7 +245,7 @@ static const char *print_numbers(const double *numbers, const Column *column)
     StringInfoData text;
 
     if (column->kind == COLUMN_NUMBER && isnan(*numbers))
-        return NULL;
+        return nullptr;
     initStringInfo(&text);
     for (int i = 0; i < column->n_numbers; i++)
         appendStringInfo(&text, "%s%s", i > 0 ? "," : "",
@@ -271,7 +271,7 @@ const char *binding_print(Binding *binding, const CachedModel *model, int index)
     bool is_varlena;
 
     if (layout->nulls[position])
-        return NULL;
+        return nullptr;
     if (!layout->types[position]->is_array)
         return string_to_engine(value_print(layout->types[position], layout->values[position]));
     getTypeOutputInfo(layout->types[position]->oid, &output, &is_varlena);

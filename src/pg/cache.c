@@ -51,11 +51,11 @@ static void evict_to_fit(void)
 
         if (cached_bytes <= (size_t)cache_size_kb * 1024)
             break;
-        if (model->n_users == 0) {
+        if (model->n_users == 0) { // NOLINT(*ArrayBound): the list's head is never a model
             cached_bytes -= arena_used(model->arena);
             arena_destroy(model->arena);
             dlist_delete(&model->by_last_use);
-            hash_search(models, &model->key, HASH_REMOVE, NULL);
+            hash_search(models, &model->key, HASH_REMOVE, nullptr);
         }
     }
 }
@@ -69,7 +69,7 @@ static CachedModel *find_model(Digest digest)
 {
     ModelKey key = key_for(digest);
 
-    return hash_search(models, &key, HASH_FIND, NULL);
+    return hash_search(models, &key, HASH_FIND, nullptr);
 }
 
 CachedModel model_uncached(Arena *arena, const char *bytes, size_t length)
@@ -84,7 +84,7 @@ CachedModel model_uncached(Arena *arena, const char *bytes, size_t length)
 static CachedModel *decode(const bytea *value, const ModelKey *key)
 {
     Arena *arena = arena_root(max_memory_bytes());
-    CachedModel *volatile model = NULL;
+    CachedModel *volatile model = nullptr;
 
     PG_TRY();
     {
@@ -92,7 +92,7 @@ static CachedModel *decode(const bytea *value, const ModelKey *key)
 
         decoded.key = *key;
         elog(DEBUG1, "ensemble: decoded a model of %zu bytes", (size_t)VARSIZE_ANY_EXHDR(value));
-        model = hash_search(models, &decoded.key, HASH_ENTER, NULL);
+        model = hash_search(models, &decoded.key, HASH_ENTER, nullptr);
         *model = decoded;
     }
     PG_CATCH();
@@ -122,9 +122,9 @@ static CachedModel *verify_and_find(struct varlena *value)
 
 static CachedModel *recall(const Sighting *sighting)
 {
-    const VerifiedValue *known = hash_search(verified_values, sighting, HASH_FIND, NULL);
+    const VerifiedValue *known = hash_search(verified_values, sighting, HASH_FIND, nullptr);
 
-    return known ? find_model(known->digest) : NULL;
+    return known ? find_model(known->digest) : nullptr;
 }
 
 static void remember(const Sighting *sighting, const CachedModel *model)
@@ -135,7 +135,7 @@ static void remember(const Sighting *sighting, const CachedModel *model)
         verified_values = new_table("ensemble sightings", sizeof(Sighting), sizeof(VerifiedValue));
         hash_destroy(full);
     }
-    ((VerifiedValue *)hash_search(verified_values, sighting, HASH_ENTER, NULL))->digest =
+    ((VerifiedValue *)hash_search(verified_values, sighting, HASH_ENTER, nullptr))->digest =
         model->key.digest;
 }
 
@@ -229,7 +229,7 @@ static void let_go(void *context)
 
     if (site->model)
         site->model->n_users--;
-    site->model = NULL;
+    site->model = nullptr;
     evict_to_fit();
 }
 
@@ -245,8 +245,9 @@ static bool takes_name(Oid function)
 void model_site_init(ModelSite *site, FunctionCallInfo call)
 {
     const Node *expression = call->flinfo->fn_expr;
-    const Node *model =
-        expression && IsA(expression, FuncExpr) ? linitial(((FuncExpr *)expression)->args) : NULL;
+    const Node *model = expression && IsA(expression, FuncExpr)
+                            ? linitial(((FuncExpr *)expression)->args)
+                            : nullptr;
 
     if (!models)
         models = new_table("ensemble models", sizeof(ModelKey), sizeof(CachedModel));
@@ -262,7 +263,7 @@ void model_site_init(ModelSite *site, FunctionCallInfo call)
 CachedModel *model_site_get(ModelSite *site, FunctionCallInfo call)
 {
     if (call->args[0].isnull)
-        fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, "model is NULL", NULL,
+        fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED, "model is NULL", nullptr,
                  "If it comes from a subselect, check that the subselect finds a row.");
 
     struct varlena *value = (struct varlena *)DatumGetPointer(call->args[0].value);

@@ -12,7 +12,7 @@
 
 #include "pg/parse.h"
 
-static const double LARGEST_EXACT_WHOLE = 0x1p53;
+static constexpr double LARGEST_EXACT_WHOLE = 0x1p53;
 
 Cell cell_of_text(Text text)
 {
@@ -31,15 +31,15 @@ Cell cell_of_datum(ValueType *type, Datum value)
     return (Cell){type->form, type->notation, value};
 }
 
-static _Noreturn void fail_unreadable(const Column *column, Text text)
+[[noreturn]] static void fail_unreadable(const Column *column, Text text)
 {
     fail_sql(ERRCODE_INVALID_TEXT_REPRESENTATION,
              FORMAT("column \"%s\" holds \"%.*s\", but the model needs %s", column->name,
                     (int)MIN(text.length, 60), text.data, column_expects(column)),
-             NULL,
+             nullptr,
              column->notation == NOTATION_INSTANT
                  ? "Write it as ISO 8601, such as 2024-03-31 17:00:00Z."
-                 : NULL);
+                 : nullptr);
 }
 
 static void name_column_in_error(void *name)
@@ -132,7 +132,7 @@ static Text key_of_number(const Cell *cell, const Column *column, double number)
     bool is_exact = fabs(number) < LARGEST_EXACT_WHOLE;
 
     if (isnan(number))
-        return (Text){0};
+        return (Text){};
     if (is_exact && number == floor(number))
         return key_of_whole((int64)number);
 
@@ -206,7 +206,7 @@ static Text key_of_code(Text text)
     double number;
 
     if (is_missing_marker(text))
-        return (Text){0};
+        return (Text){};
     while (whole > 0 && text.data[whole - 1] == '0')
         whole--;
     return whole > 1 && text.data[whole - 1] == '.' && parse_number(text, NOTATION_NUMBER, &number)
@@ -219,7 +219,7 @@ Text cell_key(const Cell *cell, const Column *column)
     Datum lexemes = cell->datum;
 
     if (cell->form == FORM_TEXT && !cell->text.data)
-        return (Text){0};
+        return (Text){};
     if (column->notation == NOTATION_LEXEMES) {
         if (cell->form == FORM_TEXT)
             NAMING_COLUMN(column, lexemes = DirectFunctionCall1(
@@ -245,7 +245,7 @@ void read_null(const Column *column, double *numbers, Text *text)
 {
     for (int i = 0; i < column->n_numbers; i++)
         numbers[i] = NAN;
-    *text = (Text){0};
+    *text = (Text){};
 }
 
 /* A column that was NULL in every training row has no length to check. */
@@ -256,7 +256,7 @@ static bool check_length(const Column *column, int length)
             ERRCODE_ARRAY_SUBSCRIPT_ERROR,
             FORMAT("column \"%s\" holds an array of %d numbers, where %d are expected",
                    column->name, length, column->n_numbers),
-            NULL,
+            nullptr,
             "Each element is a feature. To train on sets of ids, name the column in categorical.");
     return column->n_numbers > 0;
 }
@@ -292,7 +292,7 @@ static void add_element(const Cell *cell, const Column *column, double *number, 
         return;
     }
 
-    Text tag = cell ? cell_key(cell, column) : (Text){0};
+    Text tag = cell ? cell_key(cell, column) : (Text){};
 
     if (tag.data) {
         appendBinaryStringInfo(tags, tag.data, (int)tag.length);
@@ -314,7 +314,7 @@ void read_array(ValueType *type, ArrayType *array, const Column *column, double 
     bool is_vector = column->kind == COLUMN_VECTOR, is_packed = is_vector && !ARR_HASNULL(array);
     Datum *elements;
     bool *nulls;
-    StringInfoData tags = {0};
+    StringInfoData tags = {};
 
     if (!is_vector)
         initStringInfo(&tags);
@@ -331,9 +331,10 @@ void read_array(ValueType *type, ArrayType *array, const Column *column, double 
         deconstruct_array(array, ARR_ELEMTYPE(array), type->length, type->is_by_value,
                           type->alignment, &elements, &nulls, &length);
         for (int i = 0; i < length; i++) {
-            Cell cell = nulls[i] ? (Cell){0} : cell_of_datum(type, elements[i]);
+            Cell cell = nulls[i] ? (Cell){} : cell_of_datum(type, elements[i]);
 
-            add_element(nulls[i] ? NULL : &cell, column, is_vector ? numbers + i : NULL, &tags);
+            add_element(nulls[i] ? nullptr : &cell, column, is_vector ? numbers + i : nullptr,
+                        &tags);
         }
     }
     *text = (Text){tags.data, tags.len};
@@ -350,12 +351,12 @@ void read_any_datum(ValueType *type, Datum value, const Column *column, double *
     }
 }
 
-static _Noreturn void fail_json_type(const JsonbValue *value, const Column *column)
+[[noreturn]] static void fail_json_type(const JsonbValue *value, const Column *column)
 {
     fail_sql(ERRCODE_DATATYPE_MISMATCH,
              FORMAT("key \"%s\" holds a JSON %s, but the model needs %s", column->name,
                     JsonbTypeName((JsonbValue *)value), column_expects(column)),
-             NULL, NULL);
+             nullptr, nullptr);
 }
 
 static Cell cell_of_json(const JsonbValue *value, const Column *column)
@@ -389,9 +390,9 @@ static void read_json_array(const JsonbValue *array, const Column *column, doubl
         if (token == WJB_BEGIN_OBJECT)
             fail_json_type(array, column);
         if (token == WJB_ELEM) {
-            Cell cell = element.type == jbvNull ? (Cell){0} : cell_of_json(&element, column);
+            Cell cell = element.type == jbvNull ? (Cell){} : cell_of_json(&element, column);
 
-            add_element(element.type == jbvNull ? NULL : &cell, column,
+            add_element(element.type == jbvNull ? nullptr : &cell, column,
                         length < column->n_numbers ? numbers + length : &excess, &tags);
             length++;
         }

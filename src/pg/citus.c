@@ -93,6 +93,6 @@ const char *citus_readable_name(Oid schema, const char *table)
     if (citus_is_delegate() || IsParallelWorker())
         fail_sql(ERRCODE_FEATURE_NOT_SUPPORTED,
                  "cannot score by name on Citus workers in a transaction that changed the registry",
-                 NULL, "Commit first, or pass the model as (SELECT ens_model(name)).");
+                 nullptr, "Commit first, or pass the model as (SELECT ens_model(name)).");
     return table;
 }

@@ -80,5 +80,5 @@ int class_require(const ClassIndex *index, const Cell *cell, const char *purpose
                     given.data ? given.data : "", purpose),
              psprintf("The classes of \"%s\" are %s%s.", label->name, known.data,
                       label->n_classes > SHOWN ? ", and more" : ""),
-             NULL);
+             nullptr);
 }

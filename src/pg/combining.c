@@ -29,7 +29,7 @@ typedef struct Blending {
 static PartSource open_part(Arena *arena, Datum value)
 {
     const bytea *model = DatumGetByteaPP(value);
-    PartSource part = {NULL, VARDATA_ANY(model), VARSIZE_ANY_EXHDR(model)};
+    PartSource part = {nullptr, VARDATA_ANY(model), VARSIZE_ANY_EXHDR(model)};
 
     predictor_verify(part.bytes, part.length);
     part.predictor = predictor_open(arena, part.bytes, part.length);
@@ -110,16 +110,16 @@ static void unite_labels(Combination *combination, const char *name)
         const Label *own = &p->predictor->schema.label;
 
         if ((own->n_classes > 0) != (first->n_classes > 0))
-            fail_with(ERROR_ARGUMENT, NULL, "Give each of their fits the same task.",
+            fail_with(ERROR_ARGUMENT, nullptr, "Give each of their fits the same task.",
                       "some of the models predict classes, and others a number");
         if (!name && strcmp(own->name, first->name) != 0)
-            fail_with(ERROR_ARGUMENT, NULL, "If they mean the same, name the label in label_col.",
-                      "the models predict different labels, \"%s\" and \"%s\"", first->name,
-                      own->name);
+            fail_with(
+                ERROR_ARGUMENT, nullptr, "If they mean the same, name the label in label_col.",
+                "the models predict different labels, \"%s\" and \"%s\"", first->name, own->name);
         if (own->notation != label->notation &&
             Max(own->notation, label->notation) > NOTATION_SINGLE)
-            fail_sql(ERRCODE_DATATYPE_MISMATCH, "the models' labels have different types", NULL,
-                     NULL);
+            fail_sql(ERRCODE_DATATYPE_MISMATCH, "the models' labels have different types", nullptr,
+                     nullptr);
         label->notation = Min(own->notation, label->notation);
     }
     unite_classes(combination);
@@ -132,9 +132,9 @@ static const double *weights_argument(const Arguments *arguments, int n_models)
     const char *given = string_argument(arguments, "weights");
 
     if (pg_strcasecmp(given, "rows") == 0)
-        return NULL;
+        return nullptr;
     if (given[0] != '{')
-        fail_with(ERROR_ARGUMENT, NULL, "Pass 'rows', or an array with a number for each model.",
+        fail_with(ERROR_ARGUMENT, nullptr, "Pass 'rows', or an array with a number for each model.",
                   "invalid weights \"%.100s\"", given);
 
     ArrayType *array = DatumGetArrayTypeP(
@@ -153,7 +153,7 @@ static const double *weights_of_parts(const Combination *combination, const Argu
                                       const bool *is_skipped, int n_models)
 {
     if (!argument(arguments, "weights").is_given)
-        return NULL;
+        return nullptr;
 
     const double *given = weights_argument(arguments, n_models);
     double *weights = palloc(sizeof(double) * n_models), total = 0;
@@ -203,7 +203,7 @@ static Bytes blend_on_source(const Combination *combination, Training *training,
     evaluation_run(&e, PREDICT_MEMBERS);
     for (int row = 0; label->n_classes > 0 && row < e.n_rows; row++)
         if (((const double *)e.truths.data)[row] == label->n_classes)
-            fail_with(ERROR_DATA, NULL,
+            fail_with(ERROR_DATA, nullptr,
                       "Leave those rows out, or add a model that was trained on it.",
                       "label \"%s\" of %s holds a class that none of the models knows", label->name,
                       e.source_name);
@@ -233,8 +233,8 @@ SQL_FUNCTION(ens_combine)
     Training training = training_start(arguments_of(fcinfo));
     const Arguments *arguments = &training.arguments;
     Combination combination = {training.arena, 0, NEW(training.arena, PartSource, MAX_MEMBERS)};
-    Datum *models = NULL;
-    bool *nulls = NULL;
+    Datum *models = nullptr;
+    bool *nulls = nullptr;
     int n_models = 0;
 
     check_arguments(arguments);
@@ -245,7 +245,8 @@ SQL_FUNCTION(ens_combine)
         if (nulls[m])
             continue;
         if (combination.n_parts == MAX_MEMBERS)
-            fail_with(ERROR_LIMIT, NULL, "Combine them in batches, and then combine the results.",
+            fail_with(ERROR_LIMIT, nullptr,
+                      "Combine them in batches, and then combine the results.",
                       "ens_combine takes at most %d models", MAX_MEMBERS);
         combination.parts[combination.n_parts++] = open_part(training.arena, models[m]);
     }

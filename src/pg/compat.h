@@ -37,12 +37,12 @@ static inline bool try_float8in(char *text, double *number)
 #if PG_VERSION_NUM >= 160000
     ErrorSaveContext soft = {T_ErrorSaveContext};
 
-    *number = float8in_internal(text, NULL, "double precision", text, (Node *)&soft);
+    *number = float8in_internal(text, nullptr, "double precision", text, (Node *)&soft);
     return !soft.error_occurred;
 #else
     bool failed = false;
 
-    *number = float8in_internal_opt_error(text, NULL, "double precision", text, &failed);
+    *number = float8in_internal_opt_error(text, nullptr, "double precision", text, &failed);
     return !failed;
 #endif
 }
@@ -69,8 +69,8 @@ static inline bool try_decode_time(char **fields, int *types, int n_fields)
 #if PG_VERSION_NUM >= 160000
     DateTimeErrorExtra extra;
 
-    return DecodeTimeOnly(fields, types, n_fields, &kind, &tm, &microseconds, NULL, &extra) == 0;
+    return DecodeTimeOnly(fields, types, n_fields, &kind, &tm, &microseconds, nullptr, &extra) == 0;
 #else
-    return DecodeTimeOnly(fields, types, n_fields, &kind, &tm, &microseconds, NULL) == 0;
+    return DecodeTimeOnly(fields, types, n_fields, &kind, &tm, &microseconds, nullptr) == 0;
 #endif
 }

@@ -51,7 +51,7 @@ SQL_FUNCTION(ens_describe)
     append_string(&json, ", \"label\": ", label->name);
     append_string(&json, ", \"recipe\": ", predictor->recipe);
     append_string(&json, ", \"positive_class\": ",
-                  label->positive < 0 ? NULL : label->classes[label->positive]);
+                  label->positive < 0 ? nullptr : label->classes[label->positive]);
     appendStringInfo(&json, ", \"rows\": %d, \"format\": %d, \"classes\": ", predictor->n_rows,
                      MODEL_FORMAT);
     for (int k = 0; k < label->n_classes; k++)
@@ -80,7 +80,7 @@ SQL_FUNCTION(ens_memory)
 SQL_FUNCTION(ens_learners)
 {
     Bytes description = {arena_in_context(CurrentMemoryContext)};
-    ResultRow row = {0};
+    ResultRow row = {};
 
     InitMaterializedSRF(fcinfo, 0);
     for (const Learner *const *learner = all_learners; *learner; learner++) {

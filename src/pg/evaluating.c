@@ -22,7 +22,7 @@ SQL_FUNCTION(ens_score)
 
 static void return_metric(FunctionCallInfo call, Metric metric, const char *class, double value)
 {
-    ResultRow row = {0};
+    ResultRow row = {};
 
     row_add_text(&row, metric_names[metric]);
     row_add_text(&row, class);
@@ -42,7 +42,7 @@ SQL_FUNCTION(ens_evaluate)
     InitMaterializedSRF(fcinfo, 0);
     for (Metric metric = 0; metric < N_METRICS; metric++)
         if (metric_applies(metric, e.label))
-            return_metric(fcinfo, metric, NULL, metric_score(e.arena, metric, &outcomes));
+            return_metric(fcinfo, metric, nullptr, metric_score(e.arena, metric, &outcomes));
     for (Metric metric = 0; metric < N_METRICS; metric++) {
         if (!metric_applies(metric, e.label) || !metric_is_by_class(metric))
             continue;
@@ -56,7 +56,7 @@ SQL_FUNCTION(ens_evaluate)
 
 static void return_part(FunctionCallInfo call, const Part *part, Metric metric, double score)
 {
-    ResultRow row = {0};
+    ResultRow row = {};
 
     row_add_int(&row, part->level);
     row_add_text(&row, part->member.name);
@@ -79,7 +79,7 @@ SQL_FUNCTION(ens_members)
     InitMaterializedSRF(fcinfo, 0);
     for (int p = 0; p < roster->count; p++) {
         const Part *part = &roster->parts[p];
-        Outcomes outcomes = e.predictions ? outcomes_of_part(&e, p) : (Outcomes){0};
+        Outcomes outcomes = e.predictions ? outcomes_of_part(&e, p) : (Outcomes){};
 
         return_part(fcinfo, part, metric,
                     e.predictions ? metric_score(e.arena, metric, &outcomes)
@@ -95,7 +95,7 @@ static void return_pair(FunctionCallInfo call, const Evaluation *e, int a, int b
 {
     Outcomes first = outcomes_of_part(e, a), second = outcomes_of_part(e, b);
     Diversity diversity = diversity_of(&first, &second);
-    ResultRow row = {0};
+    ResultRow row = {};
 
     row_add_text(&row, e->model->roster.parts[a].member.name);
     row_add_text(&row, e->model->roster.parts[b].member.name);
@@ -114,7 +114,7 @@ SQL_FUNCTION(ens_diversity)
     const Roster *roster = &e.model->roster;
 
     if (roster->count == 1)
-        fail_with(ERROR_ARGUMENT, NULL,
+        fail_with(ERROR_ARGUMENT, nullptr,
                   "Diversity compares the members of a blend, a stack or a vote.",
                   "this model has no members");
     evaluation_run(&e, PREDICT_MEMBERS);

@@ -134,7 +134,7 @@ void evaluation_scan(Evaluation *e, Source *source, EvaluationDepth depth)
         fail(ERROR_DATA, "%s has no labelled rows to score", source->name);
     if (e->label->n_classes > 0 && e->n_known == 0)
         fail_with(ERROR_DATA, FORMAT("One of the model's classes is \"%s\".", e->label->classes[0]),
-                  NULL, "label \"%s\" of %s holds none of the model's classes", e->label->name,
+                  nullptr, "label \"%s\" of %s holds none of the model's classes", e->label->name,
                   source->name);
 }
 

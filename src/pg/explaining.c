@@ -30,7 +30,7 @@ static int output_to_explain(FunctionCallInfo call, const CachedModel *model)
 static void return_contribution(FunctionCallInfo call, const char *feature, const char *value,
                                 double contribution)
 {
-    ResultRow row = {0};
+    ResultRow row = {};
 
     row_add_text(&row, feature);
     row_add_text(&row, value);
@@ -63,7 +63,7 @@ static Datum explain_input(FunctionCallInfo call, bool as_log_odds)
 
     const int *order = sort_order(arena, keys, schema->n_columns);
 
-    return_contribution(call, NULL, NULL, result.baseline);
+    return_contribution(call, nullptr, nullptr, result.baseline);
     for (const int *i = order; i < order + schema->n_columns; i++)
         return_contribution(call, schema->columns[*i].name, binding_print(binding, model, *i),
                             result.contributions[*i]);
@@ -103,7 +103,7 @@ static void gather(Evaluation *e, EvaluationDepth depth, Gathering gathering)
     e->on_row = gather_row;
     e->listener = &gathering;
     evaluation_run(e, depth);
-    e->listener = NULL;
+    e->listener = nullptr;
     if (gathering.sample)
         sample_finish(gathering.sample);
 }
@@ -144,7 +144,7 @@ static Text stored_model(FunctionCallInfo call, const Evaluation *e)
 
     return digests_equal(predictor_verify(bytes.data, bytes.length), e->model->key.digest)
                ? bytes
-               : (Text){0};
+               : (Text){};
 }
 
 /* Each further thread holds a model and predictions, and together they get half of what is left. */
@@ -157,7 +157,7 @@ static void run_importance(FunctionCallInfo call, const Evaluation *e, Importanc
     job->max_copies = (int)MIN(
         (max_memory_bytes() - MIN(arena_used(e->arena), max_memory_bytes())) / 2 / a_thread,
         INT16_MAX);
-    job->stored = job->max_copies > 0 ? stored_model(call, e) : (Text){0};
+    job->stored = job->max_copies > 0 ? stored_model(call, e) : (Text){};
     MemoryContextSwitchTo(outer);
     run_on_workers(e->arena, measure_importance, job);
 }
@@ -168,7 +168,7 @@ SQL_FUNCTION(ens_importance)
     const Schema *schema = &e.model->predictor->schema;
     Sample *sample = sample_for(&e);
     ImportanceJob job = importance_job(&e, sample);
-    ResultRow row = {0};
+    ResultRow row = {};
 
     gather(&e, READ_LABELS, (Gathering){sample});
     run_importance(fcinfo, &e, &job);
@@ -190,7 +190,7 @@ SQL_FUNCTION(ens_drift)
     const Predictor *predictor = e.model->predictor;
     DriftTally *tally = drift_tally_new(e.arena, &predictor->profile);
     double threshold = DatumGetFloat8(required_argument(&e.arguments, "threshold"));
-    ResultRow row = {0};
+    ResultRow row = {};
 
     if (!(threshold >= 0))
         fail(ERROR_ARGUMENT, "threshold is %g, but must be 0 or more", threshold);
@@ -231,7 +231,7 @@ SQL_FUNCTION(ens_report)
                          e.model->predictor,
                          roster,
                          outcomes,
-                         e.weight_name != NULL,
+                         e.weight_name != nullptr,
                          &importance,
                          gathering.drift};
     text *page = cstring_to_text(report_page(e.arena, &findings));

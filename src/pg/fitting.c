@@ -122,7 +122,7 @@ SQL_FUNCTION(ens_cross_validate)
     Training training = training_start(arguments_of(fcinfo));
     const Arguments *arguments = &training.arguments;
     Validation v = {training.arena, .seed = seed_argument(arguments)};
-    ResultRow row = {0};
+    ResultRow row = {};
 
     required_argument(arguments, "models");
 

@@ -4,7 +4,7 @@
 #include "pg/options.h"
 #include "pg/weights.h"
 
-static _Noreturn void fail_without_task(const char *name)
+[[noreturn]] static void fail_without_task(const char *name)
 {
     fail_with(ERROR_ARGUMENT, "Otherwise some groups might take it as classes, and others not.",
               "Pass the options '{\"task\": \"classification\"}' or '{\"task\": \"regression\"}'.",
@@ -66,7 +66,7 @@ static Arguments complete_one_class(const Arguments *arguments, Arena *arena, Ta
     label->positive = class_find(&index, &cell) < 0;
     if (label->positive == 1)
         add_class(arena, table, string_argument(arguments, "positive_class"), 1);
-    return arguments_with(arguments, "positive_class", (Argument){0});
+    return arguments_with(arguments, "positive_class", (Argument){});
 }
 
 static Arguments without_absent_classes(const Arguments *arguments, const Table *table)
@@ -78,10 +78,10 @@ static Arguments without_absent_classes(const Arguments *arguments, const Table 
 
     ClassIndex index = class_index_new(table->arena, &table->label);
     JsonbIterator *iterator = JsonbIteratorInit(&jsonb_of_string(weights)->root);
-    JsonbParseState *present = NULL;
+    JsonbParseState *present = nullptr;
     JsonbValue key, value;
 
-    pushJsonbValue(&present, JsonbIteratorNext(&iterator, &key, true), NULL);
+    pushJsonbValue(&present, JsonbIteratorNext(&iterator, &key, true), nullptr);
     while (JsonbIteratorNext(&iterator, &key, true) == WJB_KEY) {
         Cell cell = cell_of_text(text_to_engine(key.val.string.val, key.val.string.len));
 
@@ -93,7 +93,7 @@ static Arguments without_absent_classes(const Arguments *arguments, const Table 
     }
     return arguments_with_string(
         arguments, "class_weight",
-        string_of_jsonb(JsonbValueToJsonb(pushJsonbValue(&present, WJB_END_OBJECT, NULL))));
+        string_of_jsonb(JsonbValueToJsonb(pushJsonbValue(&present, WJB_END_OBJECT, nullptr))));
 }
 
 void settle_group_label(LabelScan *scan, const Arguments *arguments, Arena *arena, Table *table)

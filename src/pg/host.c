@@ -23,11 +23,8 @@ int cache_size_kb;
 static int n_threads, max_memory_kb, simd;
 
 static const struct config_enum_entry simd_choices[] = {
-    {"auto", SIMD_AUTO},
-    {"avx512", SIMD_AVX512},
-    {"avx2", SIMD_AVX2},
-    {"portable", SIMD_PORTABLE},
-    {NULL},
+    {"auto", SIMD_AUTO}, {"avx512", SIMD_AVX512}, {"avx2", SIMD_AVX2}, {"portable", SIMD_PORTABLE},
+    {nullptr},
 };
 
 size_t max_memory_bytes(void)
@@ -111,15 +108,15 @@ static const char *message_to_server(const char *message)
 void report(int level, int sqlstate, const char *message, const char *detail, const char *hint)
 {
     message = message_to_server(message);
-    detail = detail && *detail ? message_to_server(detail) : NULL;
-    hint = hint && *hint ? message_to_server(hint) : NULL;
+    detail = detail && *detail ? message_to_server(detail) : nullptr;
+    hint = hint && *hint ? message_to_server(hint) : nullptr;
     ereport(level, errcode(sqlstate), errmsg("%s", message), detail ? errdetail("%s", detail) : 0,
             hint ? errhint("%s", hint) : 0);
 }
 
 void notice(const char *message)
 {
-    report(NOTICE, ERRCODE_SUCCESSFUL_COMPLETION, message, NULL, NULL);
+    report(NOTICE, ERRCODE_SUCCESSFUL_COMPLETION, message, nullptr, nullptr);
 }
 
 void fail_sql(int sqlstate, const char *message, const char *detail, const char *hint)
@@ -162,7 +159,7 @@ static bool check_simd(int *choice, void **extra, GucSource source)
 {
     if (!kernels_for(*choice))
         GUC_check_errdetail("This CPU lacks those instructions.");
-    return kernels_for(*choice) != NULL;
+    return kernels_for(*choice) != nullptr;
 }
 
 static void assign_simd(int choice, void *extra)
@@ -191,18 +188,19 @@ void _PG_init(void)
     pool_set_host_check(check_for_interrupts);
     suggestion_set_distance(spelling_distance);
 
-    DefineCustomIntVariable("ensemble.threads", "Threads that one fit may use.", NULL, &n_threads,
-                            CLAMP(n_cpus, 1, MAX_DEFAULT_THREADS), 1, MAX_THREADS, PGC_SUSET, 0,
-                            NULL, NULL, NULL);
-    DefineCustomIntVariable("ensemble.max_memory", "Memory that one call may use.", NULL,
+    DefineCustomIntVariable("ensemble.threads", "Threads that one fit may use.", nullptr,
+                            &n_threads, CLAMP(n_cpus, 1, MAX_DEFAULT_THREADS), 1, MAX_THREADS,
+                            PGC_SUSET, 0, nullptr, nullptr, nullptr);
+    DefineCustomIntVariable("ensemble.max_memory", "Memory that one call may use.", nullptr,
                             &max_memory_kb, 2 * 1024 * 1024, 1024, MAX_KILOBYTES, PGC_SUSET,
-                            GUC_UNIT_KB, NULL, NULL, NULL);
-    DefineCustomIntVariable(
-        "ensemble.cache_size", "Memory that a connection keeps decoded models in.", NULL,
-        &cache_size_kb, 256 * 1024, 0, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+                            GUC_UNIT_KB, nullptr, nullptr, nullptr);
+    DefineCustomIntVariable("ensemble.cache_size",
+                            "Memory that a connection keeps decoded models in.", nullptr,
+                            &cache_size_kb, 256 * 1024, 0, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB,
+                            nullptr, nullptr, nullptr);
     DefineCustomEnumVariable("ensemble.simd", "Instruction set of the vector kernels.",
                              "All of them give the same results.", &simd, SIMD_AUTO, simd_choices,
-                             PGC_USERSET, 0, check_simd, assign_simd, NULL);
+                             PGC_USERSET, 0, check_simd, assign_simd, nullptr);
     watch_define_setting();
     MarkGUCPrefixReserved("ensemble");
 }

@@ -29,4 +29,4 @@ static inline Text text_of_string(const char *string)
 /* Each takes UTF-8. The detail and the hint may be NULL. */
 void report(int level, int sqlstate, const char *message, const char *detail, const char *hint);
 void notice(const char *message);
-_Noreturn void fail_sql(int sqlstate, const char *message, const char *detail, const char *hint);
+[[noreturn]] void fail_sql(int sqlstate, const char *message, const char *detail, const char *hint);

@@ -18,11 +18,11 @@ enum { LONGEST_AMBIGUOUS_VALUE = 64, MIN_LEVELS_OF_A_CODE = 3, MINUS_SIGN_CODE =
 enum { FEW_LEVELS = 32 };
 
 /* The share of rows that must be numbers for the rest to count as stray words. */
-static const double MOSTLY = 0.9;
+static constexpr double MOSTLY = 0.9;
 
 /* The share of rows with a fraction that marks measurements, whatever else is written among them.
  */
-static const double MANY = 0.25;
+static constexpr double MANY = 0.25;
 
 typedef struct Ambiguity {
     const char *pattern, *problem, *remedy;
@@ -90,7 +90,7 @@ static void count_value(Census *census, Text text, int count)
                parse_bool(FORMAT("%.*s", (int)text.length, text.data), &truth)) {
         census->n_truths[truth]++;
     } else {
-        int length = parse_vector(text, NULL, 0);
+        int length = parse_vector(text, nullptr, 0);
 
         census->vectors +=
             length > 0 && (census->vectors == 0 || length == census->vector_length) ? count : 0;
@@ -100,7 +100,7 @@ static void count_value(Census *census, Text text, int count)
 
 static Census take_census(const Strings *strings)
 {
-    Census census = {0};
+    Census census = {};
 
     for (int i = 0; i < strings_count(strings); i++) {
         CHECK_FOR_INTERRUPTS();
@@ -137,7 +137,7 @@ static Text find_ambiguity(const RawColumn *raw, const Census *census, const Amb
 {
     text *pattern = cstring_to_text(ambiguity->pattern);
     double matching = 0, others = 0, number;
-    Text example = {0};
+    Text example = {};
 
     for (int i = 0; i < strings_count(&raw->strings) && others <= (1 - MOSTLY) * census->total;
          i++) {
@@ -147,7 +147,7 @@ static Text find_ambiguity(const RawColumn *raw, const Census *census, const Amb
         CHECK_FOR_INTERRUPTS();
         if (text.length <= LONGEST_AMBIGUOUS_VALUE &&
             RE_compile_and_execute(pattern, shape, shape_of_text(text, shape), REG_ADVANCED,
-                                   C_COLLATION_OID, 0, NULL)) {
+                                   C_COLLATION_OID, 0, nullptr)) {
             matching += raw->strings.counts[i];
             example = example.data ? example : text;
         } else if (!is_missing_marker(text) && !parse_number(text, NOTATION_NUMBER, &number) &&
@@ -155,7 +155,7 @@ static Text find_ambiguity(const RawColumn *raw, const Census *census, const Amb
             others += raw->strings.counts[i];
         }
     }
-    return matching > others && others <= (1 - MOSTLY) * census->total ? example : (Text){0};
+    return matching > others && others <= (1 - MOSTLY) * census->total ? example : (Text){};
 }
 
 /* Reports the first of the list that the column has. */
@@ -188,7 +188,7 @@ static void refuse_bad_instants(const RawColumn *raw)
         Text text = strings_get(&raw->strings, i);
 
         if (!is_missing_marker(text) && !parse_number(text, NOTATION_INSTANT, &seconds))
-            fail_with(ERROR_DATA, NULL,
+            fail_with(ERROR_DATA, nullptr,
                       "Set such values to NULL, or name the column in categorical or exclude.",
                       "column \"%s\" holds dates, but also \"%.*s\"", raw->column.name,
                       (int)Min(text.length, 60), text.data);
@@ -241,7 +241,7 @@ static void read_numbers(RawColumn *raw, int n_rows)
     Text unused;
 
     for (int id = -1; id < strings_count(&raw->strings); id++) {
-        Cell cell = cell_of_text(id < 0 ? (Text){0} : strings_get(&raw->strings, id));
+        Cell cell = cell_of_text(id < 0 ? (Text){} : strings_get(&raw->strings, id));
 
         CHECK_FOR_INTERRUPTS();
         read_cell(&cell, &raw->column, numbers + (id + 1) * width, &unused);
@@ -263,7 +263,7 @@ static void merge_spellings(RawColumn *raw, int n_rows)
     raw->string_ids = (Bytes){raw->arena};
     for (int row = 0; row < n_rows; row++) {
         int id = raw_string_id(&spelt, row);
-        Cell cell = cell_of_text(id < 0 ? (Text){0} : strings_get(&spelt.strings, id));
+        Cell cell = cell_of_text(id < 0 ? (Text){} : strings_get(&spelt.strings, id));
 
         CHECK_FOR_INTERRUPTS();
         raw_add_text(raw, cell_key(&cell, &raw->column));

@@ -10,7 +10,7 @@
 
 enum { MAX_SPELLINGS = 8 * MAX_CLASSES, MAX_WHOLE_CLASSES = 20 };
 
-static const double LARGEST_LABEL = 1e150; /* its square must be finite */
+static constexpr double LARGEST_LABEL = 1e150; /* its square must be finite */
 
 typedef struct Spelling {
     int id;
@@ -47,7 +47,7 @@ bool label_is_missing(ValueType *type, Datum value, bool is_null, bool is_regres
 double require_finite_label(const Label *label, double value)
 {
     if (!(fabs(value) <= LARGEST_LABEL))
-        fail_with(ERROR_DATA, NULL, "Set such labels to NULL, and their rows are skipped.",
+        fail_with(ERROR_DATA, nullptr, "Set such labels to NULL, and their rows are skipped.",
                   "label \"%s\" is %s in a row", label->name,
                   isnan(value)   ? "NaN"
                   : isinf(value) ? "infinite"
@@ -166,7 +166,7 @@ static void check_numeric_text(const LabelScan *scan, const Classes *classes, bo
     if (scan->type.form != FORM_TEXT || classes->count <= 2 || has_task)
         return;
     if (!classes->are_numbers && !classes->have_letters && classes->count > MAX_WHOLE_CLASSES)
-        fail_with(ERROR_DATA, NULL,
+        fail_with(ERROR_DATA, nullptr,
                   "If they are quantities, convert them with to_number() or replace() in a view. "
                   "If not, pass task => 'classification'.",
                   "label \"%s\" is text that holds %d different values such as \"%.60s\"",
@@ -174,12 +174,12 @@ static void check_numeric_text(const LabelScan *scan, const Classes *classes, bo
     if (!classes->are_numbers)
         return;
     if (isnan(last->number))
-        fail_with(ERROR_DATA, NULL,
+        fail_with(ERROR_DATA, nullptr,
                   "Set it to NULL or pass task => 'regression' to skip its rows, or pass "
                   "task => 'classification' to keep it as a class.",
                   "label \"%s\" holds \"%s\" among numbers", scan->label.name, last->printed);
     if (classes->count > MAX_WHOLE_CLASSES)
-        fail_with(ERROR_DATA, NULL, "Pass task => 'regression' or task => 'classification'.",
+        fail_with(ERROR_DATA, nullptr, "Pass task => 'regression' or task => 'classification'.",
                   "label \"%s\" is text that holds %d different numbers", scan->label.name,
                   classes->count);
 }
@@ -198,7 +198,7 @@ static void warn_of_like_classes(const LabelScan *scan, const Classes *classes)
                 report(WARNING, ERRCODE_WARNING,
                        FORMAT("label \"%s\" has both \"%.60s\" and \"%.60s\" as classes",
                               scan->label.name, a->printed, b->printed),
-                       NULL,
+                       nullptr,
                        "If they mean the same, make them one in a view. If not, pass task => "
                        "'classification'.");
                 return;
@@ -227,7 +227,7 @@ static void announce_task(const LabelScan *scan, const Classes *classes, bool ha
                has_classes
                    ? FORMAT("treating label \"%s\" as %d classes", scan->label.name, classes->count)
                    : FORMAT("treating label \"%s\" as a number", scan->label.name),
-               NULL,
+               nullptr,
                FORMAT("Pass task => '%s' to change that.",
                       has_classes ? "regression" : "classification"));
 }
@@ -248,7 +248,7 @@ static void take_values(LabelScan *scan, Table *table)
 
         CHECK_FOR_INTERRUPTS();
         if (!parse_number(cell.text, column.notation, &numbers[id]))
-            fail_with(ERROR_DATA, NULL,
+            fail_with(ERROR_DATA, nullptr,
                       "Convert such labels with to_number() or replace() in a view, or set them to "
                       "NULL to skip their rows.",
                       "label \"%s\" holds \"%.*s\", but regression needs a number",
@@ -266,10 +266,10 @@ static void take_classes(LabelScan *scan, const Classes *classes, Arena *arena, 
     Label *label = &scan->label;
 
     if (classes->count == 0 || classes->count > MAX_CLASSES)
-        fail_with(ERROR_LIMIT, NULL, "If it is a quantity, pass task => 'regression'.",
+        fail_with(ERROR_LIMIT, nullptr, "If it is a quantity, pass task => 'regression'.",
                   "label \"%s\" has more than %d classes", label->name, MAX_CLASSES);
     if (classes->count == 1 && !scan->may_have_one_class)
-        fail_with(ERROR_DATA, FORMAT("Every row has \"%s\".", classes->spellings->printed), NULL,
+        fail_with(ERROR_DATA, FORMAT("Every row has \"%s\".", classes->spellings->printed), nullptr,
                   "label \"%s\" has only one class", label->name);
     label->n_classes = classes->count;
     label->classes = NEW_ZEROED(arena, const char *, classes->count);
@@ -295,11 +295,11 @@ void label_scan_finish(LabelScan *scan, const Arguments *arguments, Arena *arena
     const char *task = string_argument(arguments, "task");
     bool must_regress = task && pg_strcasecmp(task, "regression") == 0;
     bool may_classify = !must_regress && strings_count(&scan->spellings) <= MAX_SPELLINGS;
-    Classes classes = may_classify ? find_classes(scan) : (Classes){0};
+    Classes classes = may_classify ? find_classes(scan) : (Classes){};
     bool has_classes = task ? !must_regress : chooses_classes(scan, &classes, table->n_rows);
 
     if (may_classify)
-        check_numeric_text(scan, &classes, task != NULL);
+        check_numeric_text(scan, &classes, task != nullptr);
     if (!task)
         announce_task(scan, &classes, has_classes);
     if (!task && scan->type.form == FORM_TEXT)

@@ -33,7 +33,7 @@ Jsonb *jsonb_of_string(const char *json)
 
 const char *string_of_jsonb(Jsonb *json)
 {
-    return string_to_engine(JsonbToCString(NULL, &json->root, (int)VARSIZE(json)));
+    return string_to_engine(JsonbToCString(nullptr, &json->root, (int)VARSIZE(json)));
 }
 
 static int find_option(const char *name)
@@ -46,7 +46,7 @@ static int find_option(const char *name)
         if (strlen(name) < NAMEDATALEN)
             suggestion_consider(&suggestion, known_options[i].name);
     }
-    fail_with(ERROR_ARGUMENT, NULL,
+    fail_with(ERROR_ARGUMENT, nullptr,
               suggestion.nearest ? FORMAT("Did you mean \"%s\"?", suggestion.nearest)
                                  : "The options are the optional arguments of ens_fit.",
               "unknown option \"%.100s\"", name);
@@ -61,7 +61,7 @@ static Datum text_of_json(const JsonbValue *string)
 static Argument read_strings(JsonbValue *value)
 {
     if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))
-        return (Argument){0};
+        return (Argument){};
 
     int count = (int)JsonContainerSize(value->val.binary.data);
     Datum *elements = palloc(sizeof(Datum) * count);
@@ -70,7 +70,7 @@ static Argument read_strings(JsonbValue *value)
         const JsonbValue *element = getIthJsonbValueFromContainer(value->val.binary.data, i);
 
         if (element->type != jbvString)
-            return (Argument){0};
+            return (Argument){};
         elements[i] = text_of_json(element);
     }
     return (Argument){
@@ -102,7 +102,7 @@ static Argument read_option(OptionType type, JsonbValue *value)
         return (Argument){true, BoolGetDatum(value->val.boolean), BOOLOID};
     if (value->type == jbvBinary && type == OPTION_JSON)
         return (Argument){true, JsonbPGetDatum(JsonbValueToJsonb(value)), JSONBOID};
-    return (Argument){0};
+    return (Argument){};
 }
 
 Arguments arguments_of_options(Jsonb *options)
@@ -115,7 +115,7 @@ Arguments arguments_of_options(Jsonb *options)
         [OPTION_JSON] = "\"balanced\" or an object",
     };
     Arguments arguments =
-        arguments_with(&(Arguments){0}, "seed", (Argument){true, Int64GetDatum(0), INT8OID});
+        arguments_with(&(Arguments){}, "seed", (Argument){true, Int64GetDatum(0), INT8OID});
     JsonbValue key, value;
 
     if (!options)

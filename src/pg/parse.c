@@ -7,7 +7,7 @@ enum { LONGEST_VALUE = 400 };
 
 static const char DIGITS[] = "0123456789", MINUS_SIGN[] = "\xE2\x88\x92";
 
-static const double UNIX_TO_POSTGRES_SECONDS =
+static constexpr double UNIX_TO_POSTGRES_SECONDS =
     (double)(POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY;
 
 static bool copy_terminated(Text text, char buffer[LONGEST_VALUE])
@@ -143,7 +143,7 @@ static bool parse_instant(const char *string, double *seconds)
         return false;
 
     /* Asking for the zone first would give text without one the connection's. */
-    if (!(decode_instant(string, &tm, &microseconds, NULL) ||
+    if (!(decode_instant(string, &tm, &microseconds, nullptr) ||
           decode_instant(string, &tm, &microseconds, &zone)) ||
         tm2timestamp(&tm, microseconds, &zone, &timestamp) != 0)
         return false;

@@ -22,7 +22,7 @@ static inline Text text_trimmed(Text text)
         else
             return text;
     }
-    return (Text){0};
+    return (Text){};
 }
 
 /* NA, ? and the like. */

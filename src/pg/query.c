@@ -26,7 +26,7 @@ Datum query_value(SavedQuery *query, const char *sql, Datum *parameters)
     SPI_connect();
     if (!query->plan || strcmp(query->sql, sql) != 0)
         prepare(query, sql);
-    if (SPI_execute_plan(query->plan, parameters, NULL, true, 1) != SPI_OK_SELECT ||
+    if (SPI_execute_plan(query->plan, parameters, nullptr, true, 1) != SPI_OK_SELECT ||
         SPI_gettypeid(SPI_tuptable->tupdesc, 1) != query->result_type)
         elog(ERROR, "unexpected result of: %s", sql);
 

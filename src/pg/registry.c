@@ -81,16 +81,17 @@ static struct varlena *require_model(FunctionCallInfo call, const text *name, Ch
         pnstrdup(data, pg_mbcharcliplen(data, length, MAX_QUOTED_NAME_CHARACTERS)));
 
     if (!find(schema, name, ANY_VERSION, 0))
-        fail_sql(ERRCODE_UNDEFINED_OBJECT, psprintf("model \"%s\" is not registered", quoted), NULL,
+        fail_sql(ERRCODE_UNDEFINED_OBJECT, psprintf("model \"%s\" is not registered", quoted),
+                 nullptr,
                  citus_is_delegate()
                      ? "Citus workers see the registry only if its tables are reference tables."
                      : "The view ens_models lists the registered models.");
     if (choice == LIVE_VERSION)
         fail_sql(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-                 psprintf("model \"%s\" has no live version", quoted), NULL,
+                 psprintf("model \"%s\" has no live version", quoted), nullptr,
                  "Choose one with ens_deploy(name, version).");
     fail_sql(ERRCODE_UNDEFINED_OBJECT, psprintf("model \"%s\" has no version %d", quoted, version),
-             NULL, "The view ens_models lists its versions.");
+             nullptr, "The view ens_models lists its versions.");
 }
 
 struct varlena *registry_live_model(FunctionCallInfo call, const text *name)
@@ -113,7 +114,8 @@ SQL_FUNCTION(ens_model)
 
     if (PG_ARGISNULL(0) || (has_version && PG_ARGISNULL(1)))
         fail_sql(ERRCODE_NULL_VALUE_NOT_ALLOWED,
-                 FORMAT("%s must not be NULL", PG_ARGISNULL(0) ? "name" : "version"), NULL, NULL);
+                 FORMAT("%s must not be NULL", PG_ARGISNULL(0) ? "name" : "version"), nullptr,
+                 nullptr);
 
     text *name = PG_GETARG_TEXT_PP(0);
     int version = has_version ? PG_GETARG_INT32(1) : 0;

@@ -92,7 +92,7 @@ Datum result_of_value(ResultType *result, const Label *label, double value)
         fail_sql(ERRCODE_DATATYPE_MISMATCH,
                  FORMAT("this model predicts a number, which cannot be given as type %s",
                         string_to_engine(format_type_be(result->type.oid))),
-                 NULL, NULL);
+                 nullptr, nullptr);
     if (result->base != result->type.oid)
         domain_check(datum, false, result->type.oid, &result->domain_state, result->context);
     return datum;

@@ -40,7 +40,7 @@ static Promote promote_argument(const Arguments *arguments)
     for (Promote promote = 0; promote < N_PROMOTES; promote++)
         if (pg_strcasecmp(word, words[promote]) == 0)
             return promote;
-    fail_with(ERROR_ARGUMENT, NULL, "It must be 'if_better', 'always' or 'never'.",
+    fail_with(ERROR_ARGUMENT, nullptr, "It must be 'if_better', 'always' or 'never'.",
               "invalid promote \"%.100s\"", word);
 }
 
@@ -50,8 +50,8 @@ static Arguments arguments_of_fit(const Predictor *predictor, Argument source)
     Datum *names = palloc(sizeof(Datum) * schema->n_columns);
 
     if (!predictor->lineage.options)
-        fail_sql(ERRCODE_FEATURE_NOT_SUPPORTED, "a combined model has no one fit to repeat", NULL,
-                 "Train its parts again, and pass what ens_combine returns to ens_save.");
+        fail_sql(ERRCODE_FEATURE_NOT_SUPPORTED, "a combined model has no one fit to repeat",
+                 nullptr, "Train its parts again, and pass what ens_combine returns to ens_save.");
     for (int i = 0; i < schema->n_columns; i++)
         names[i] = CStringGetTextDatum(string_to_server(schema->columns[i].name));
 
@@ -79,7 +79,7 @@ static Trial trial_start(FunctionCallInfo call)
     trial.metric = metric_named(string_argument(arguments, "metric"), &live->schema.label);
     trial.min_gain = DatumGetFloat8(required_argument(arguments, "min_gain"));
     if (!(trial.min_gain >= 0))
-        fail_with(ERROR_ARGUMENT, "It is an improvement, whichever way the metric runs.", NULL,
+        fail_with(ERROR_ARGUMENT, "It is an improvement, whichever way the metric runs.", nullptr,
                   "min_gain must be zero or more");
     trial.promote = promote_argument(arguments);
     trial.has_test = argument(arguments, "test").is_given;
@@ -114,7 +114,7 @@ static double score_model(Trial *trial, const CachedModel *model, bool uses_posi
     if (!trial->has_test)
         holdout_restrict(&trial->holdout, &source, true);
     else if (weight_col && readable_column(&source, weight_col) < 0)
-        e.arguments = arguments_with_string(&e.arguments, "weight_col", NULL);
+        e.arguments = arguments_with_string(&e.arguments, "weight_col", nullptr);
     label.positive = uses_positive_class ? label.positive : -1;
     evaluation_scan(&e, &source, PREDICT_WHOLE);
 
@@ -145,7 +145,7 @@ static const char *obstacle(const Trial *trial)
     const Holdout *holdout = &trial->holdout;
 
     if (trial->has_test || holdout->n_rows == 0)
-        return NULL;
+        return nullptr;
     if (!holdout->can_tell_new)
         return "new rows cannot be told from old, since the source lacks the live model's key or "
                "has other column types";
@@ -153,7 +153,7 @@ static const char *obstacle(const Trial *trial)
         return "the rows changed, but too few are new to compare the models on";
     return holdout->n_held == holdout->n_rows
                ? "no rows would be left to train on beside those held out"
-               : NULL;
+               : nullptr;
 }
 
 static bool judge(Trial *trial)
@@ -181,7 +181,7 @@ static void run_trial(Trial *trial)
         report(WARNING, ERRCODE_WARNING,
                FORMAT("model \"%s\" was not retrained: %s",
                       required_string(&trial->call.arguments, "model"), trial->reason),
-               NULL,
+               nullptr,
                "Pass test, a table that neither model is trained on, or promote => 'always'.");
     }
 
@@ -189,7 +189,7 @@ static void run_trial(Trial *trial)
 
     if (trial->model && !(is_saved && trial->has_test)) {
         pfree(trial->model);
-        trial->model = NULL;
+        trial->model = nullptr;
     }
     if (is_saved && !trial->model)
         trial->model = repeat_fit(trial, false);
@@ -204,7 +204,7 @@ SQL_FUNCTION(ens_retrain_trial)
 {
     TimestampTz started_at = GetCurrentTimestamp();
     Trial trial = trial_start(fcinfo);
-    ResultRow row = {0};
+    ResultRow row = {};
     TupleDesc descriptor;
 
     trial.holdout = holdout_survey(trial.call.arena, &trial.live->predictor->lineage, &trial.fit);
@@ -224,6 +224,6 @@ SQL_FUNCTION(ens_retrain_trial)
     row_add_text(&row, trial.reason);
     row_add(&row, PointerGetDatum(trial.model), !trial.model);
     row_add(&row, TimestampTzGetDatum(started_at), false);
-    get_call_result_type(fcinfo, NULL, &descriptor);
+    get_call_result_type(fcinfo, nullptr, &descriptor);
     return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), row.values, row.nulls));
 }

@@ -10,7 +10,7 @@
 #include "pg/parse.h"
 #include "pg/weights.h"
 
-static const uint64_t NULL_HASH = 0x6a09e667f3bcc908;
+static constexpr uint64_t NULL_HASH = 0x6a09e667f3bcc908;
 
 /* Stored bytes will do unless they hold OIDs or text, which a dump and restore could change. */
 static HashMethod hash_method(const ValueType *type)
@@ -221,7 +221,7 @@ static uint64_t read_group(Field *field, Datum value, bool is_null)
 
 static double read_time(Field *field, Datum value, bool is_null)
 {
-    Cell cell = is_null ? cell_of_text((Text){0}) : cell_of_datum(&field->type, value);
+    Cell cell = is_null ? cell_of_text((Text){}) : cell_of_datum(&field->type, value);
     double time = NAN;
 
     if (cell.form != FORM_TEXT)
@@ -232,7 +232,7 @@ static double read_time(Field *field, Datum value, bool is_null)
              "time_col \"%s\" holds \"%.*s\", which is neither a number nor an ISO 8601 date",
              field->name, (int)Min(cell.text.length, 60), cell.text.data);
     if (isnan(time))
-        fail_with(ERROR_DATA, "A row without a time is neither past nor future.", NULL,
+        fail_with(ERROR_DATA, "A row without a time is neither past nor future.", nullptr,
                   "time_col \"%s\" is NULL in a row", field->name);
     return time + 0.0;
 }

@@ -254,7 +254,7 @@ static void count_class(Sampler *sampler, const TrainingRow *row, uint64_t hash,
     if (sampler->forecast == LABEL_EITHER && sampler->classes.keys.count > MAX_GUESSED_CLASSES)
         sampler->forecast = LABEL_NUMBER;
     if (sampler->classes.keys.count > MAX_CLASSES)
-        fail_with(ERROR_LIMIT, NULL, "If it is a quantity, pass task => 'regression'.",
+        fail_with(ERROR_LIMIT, nullptr, "If it is a quantity, pass task => 'regression'.",
                   "label \"%s\" has more than %d classes", sampler->reader->label.name,
                   MAX_CLASSES);
 }
@@ -401,7 +401,7 @@ static int *include_every_class(Sampler *sampler, StoredRow **rows, int count)
     int *order = order_by_key(sampler->arena, classes), last = count - 1;
 
     if (classes->keys.count > count)
-        fail_with(ERROR_ARGUMENT, "The sample keeps every class.", NULL,
+        fail_with(ERROR_ARGUMENT, "The sample keeps every class.", nullptr,
                   "max_rows is %d, but label \"%s\" has %d classes", sampler->max_rows,
                   sampler->reader->label.name, classes->keys.count);
     for (int i = 0; i < count; i++)
@@ -425,7 +425,7 @@ bool sampler_draw(Sampler *sampler, void (*on_row)(void *context, const Training
     StoredRow **rows = (StoredRow **)sample.data;
     int count = (int)(sample.length / sizeof(StoredRow *));
     const int *counts =
-        sampler->forecast == LABEL_NUMBER ? NULL : include_every_class(sampler, rows, count);
+        sampler->forecast == LABEL_NUMBER ? nullptr : include_every_class(sampler, rows, count);
     Datum *values = NEW(sampler->arena, Datum, sampler->descriptor->natts);
     bool *nulls = NEW(sampler->arena, bool, sampler->descriptor->natts);
     MemoryContext scratch =
@@ -447,5 +447,5 @@ bool sampler_draw(Sampler *sampler, void (*on_row)(void *context, const Training
     }
     MemoryContextSwitchTo(outer);
     MemoryContextDelete(scratch);
-    return counts != NULL;
+    return counts != nullptr;
 }

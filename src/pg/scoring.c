@@ -50,10 +50,10 @@ const CachedModel *model_for(FunctionCallInfo call, Needs needs)
     bool has_classes = model->predictor->schema.label.n_classes > 0;
 
     if (needs == NEEDS_CLASSES && !has_classes)
-        fail_sql(ERRCODE_DATATYPE_MISMATCH, "this model predicts a number, not a class", NULL,
+        fail_sql(ERRCODE_DATATYPE_MISMATCH, "this model predicts a number, not a class", nullptr,
                  "Use ens_predict_value(model, input).");
     if (needs == NEEDS_VALUE && has_classes)
-        fail_sql(ERRCODE_DATATYPE_MISMATCH, "this model predicts a class, not a number", NULL,
+        fail_sql(ERRCODE_DATATYPE_MISMATCH, "this model predicts a class, not a number", nullptr,
                  "Use ens_predict(model, input) or ens_predict_proba(model, input, class).");
     return model;
 }
@@ -75,7 +75,7 @@ static const double *predict(FunctionCallInfo call, const CachedModel *model)
 {
     call->isnull =
         call->args[1].isnull || !binding_read(scorer_of(call)->binding, model, call->args[1].value);
-    return call->isnull ? NULL : predictor_run(model->predictor);
+    return call->isnull ? nullptr : predictor_run(model->predictor);
 }
 
 SQL_FUNCTION(ens_predict)
@@ -120,7 +120,7 @@ SQL_FUNCTION(ens_predict_proba)
     if (PG_NARGS() > 2) {
         class = class_of_call(fcinfo, model);
     } else if (class < 0) {
-        fail_sql(ERRCODE_INVALID_PARAMETER_VALUE, "this model has no positive class", NULL,
+        fail_sql(ERRCODE_INVALID_PARAMETER_VALUE, "this model has no positive class", nullptr,
                  FORMAT("Name the class, as in ens_predict_proba(model, input, %s).",
                         quote_literal_cstr(label->classes[label->n_classes - 1])));
     }
@@ -135,11 +135,11 @@ SQL_FUNCTION(ens_probabilities)
     const CachedModel *model = model_for(fcinfo, NEEDS_CLASSES);
     const Label *label = &model->predictor->schema.label;
     const double *prediction = predict(fcinfo, model);
-    JsonbParseState *state = NULL;
+    JsonbParseState *state = nullptr;
 
     if (!prediction)
         PG_RETURN_NULL();
-    pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+    pushJsonbValue(&state, WJB_BEGIN_OBJECT, nullptr);
     for (int k = 0; k < label->n_classes; k++) {
         char *name = (char *)string_to_server(label->classes[k]);
 
@@ -153,14 +153,14 @@ SQL_FUNCTION(ens_probabilities)
         pushJsonbValue(&state, WJB_VALUE,
                        &(JsonbValue){jbvNumeric, .val.numeric = DatumGetNumeric(number)});
     }
-    PG_RETURN_JSONB_P(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+    PG_RETURN_JSONB_P(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, nullptr)));
 }
 
 SQL_FUNCTION(ens_member_predictions)
 {
     const CachedModel *model = model_for(fcinfo, NEEDS_EITHER);
     const Label *label = &model->predictor->schema.label;
-    ResultRow row = {0};
+    ResultRow row = {};
 
     InitMaterializedSRF(fcinfo, 0);
     if (!predict(fcinfo, model))
@@ -171,7 +171,7 @@ SQL_FUNCTION(ens_member_predictions)
         for (int k = 0; k < label_n_outputs(label); k++) {
             row_add_int(&row, part->level);
             row_add_text(&row, part->member.name);
-            row_add_text(&row, label->n_classes > 0 ? label->classes[k] : NULL);
+            row_add_text(&row, label->n_classes > 0 ? label->classes[k] : nullptr);
             row_add_number(&row, part_prediction(model->predictor, part, k));
             row_return(fcinfo, &row);
         }

@@ -63,7 +63,7 @@ static bool is_serial(Relation relation, int position)
 {
     Node *expression = relation && TupleDescAttr(RelationGetDescr(relation), position)->atthasdef
                            ? strip_implicit_coercions(build_column_default(relation, position + 1))
-                           : NULL;
+                           : nullptr;
 
     return expression && IsA(expression, FuncExpr) && ((FuncExpr *)expression)->funcid == F_NEXTVAL;
 }
@@ -73,7 +73,7 @@ static const char *reason_to_skip(const Chooser *chooser, int position)
     Form_pg_attribute attribute = TupleDescAttr(chooser->source->descriptor, position);
 
     if (chooser->selection.is_categorical[position])
-        return NULL;
+        return nullptr;
     if (bms_num_members(chooser->key) == 1 &&
         bms_is_member(position + 1 - FirstLowInvalidHeapAttributeNumber, chooser->key))
         return "primary key";
@@ -84,7 +84,7 @@ static const char *reason_to_skip(const Chooser *chooser, int position)
     if (is_serial(chooser->source->relation, position))
         return "serial";
     return can_be_feature(chooser, position)
-               ? NULL
+               ? nullptr
                : psprintf("type %s", string_to_engine(format_type_be(attribute->atttypid)));
 }
 
@@ -131,7 +131,7 @@ static void choose_named_features(Chooser *chooser, Names names)
                 ERRCODE_DATATYPE_MISMATCH,
                 FORMAT("column \"%s\" has type %s, which cannot be a feature", names.items[i],
                        string_to_engine(format_type_be(source_type(chooser->source, position)))),
-                NULL, "Convert it in a view, or name it in categorical.");
+                nullptr, "Convert it in a view, or name it in categorical.");
         chooser->selection.features[chooser->selection.n_features++] = position;
     }
 }

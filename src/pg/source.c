@@ -24,16 +24,16 @@ Source source_open(Oid oid)
     Relation relation = try_relation_open(oid, AccessShareLock);
 
     if (!relation)
-        fail_sql(ERRCODE_UNDEFINED_TABLE, FORMAT("relation with OID %u does not exist", oid), NULL,
-                 NULL);
+        fail_sql(ERRCODE_UNDEFINED_TABLE, FORMAT("relation with OID %u does not exist", oid),
+                 nullptr, nullptr);
 
     const char *name = string_to_engine(RelationGetRelationName(relation));
     char kind = relation->rd_rel->relkind;
 
     if (kind != RELKIND_RELATION && kind != RELKIND_VIEW && kind != RELKIND_MATVIEW &&
         kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_FOREIGN_TABLE)
-        fail_sql(ERRCODE_WRONG_OBJECT_TYPE, FORMAT("\"%s\" is not a table or a view", name), NULL,
-                 NULL);
+        fail_sql(ERRCODE_WRONG_OBJECT_TYPE, FORMAT("\"%s\" is not a table or a view", name),
+                 nullptr, nullptr);
     return (Source){relation, CreateTupleDescCopyConstr(RelationGetDescr(relation)),
                     psprintf("%s \"%s\"", kind == RELKIND_VIEW ? "view" : "table", name), 0,
                     palloc(sizeof(int) * (RelationGetNumberOfAttributes(relation) + 1))};
@@ -43,7 +43,7 @@ Source source_of_rows(Oid type, int32 typmod)
 {
     TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, typmod);
     Oid table = get_typ_typrelid(type);
-    Relation relation = OidIsValid(table) ? relation_open(table, AccessShareLock) : NULL;
+    Relation relation = OidIsValid(table) ? relation_open(table, AccessShareLock) : nullptr;
 
     return (Source){relation,
                     relation ? CreateTupleDescCopyConstr(RelationGetDescr(relation)) : descriptor,
@@ -54,7 +54,7 @@ void source_close(Source *source)
 {
     if (source->relation)
         relation_close(source->relation, NoLock);
-    source->relation = NULL;
+    source->relation = nullptr;
 }
 
 int readable_column(const Source *source, const char *name)
@@ -98,7 +98,7 @@ static const char *hint_for_missing(TupleDesc descriptor, const char *name, cons
     }
     return suggestion.nearest && 3 * (size_t)suggestion.distance <= strlen(name)
                ? psprintf("Did you mean \"%s\"?", suggestion.nearest)
-               : NULL;
+               : nullptr;
 }
 
 int find_column(TupleDesc descriptor, const char *name, const char *holder, const char *purpose)
@@ -113,13 +113,13 @@ int find_column(TupleDesc descriptor, const char *name, const char *holder, cons
             continue;
         if (found >= 0)
             fail_sql(ERRCODE_AMBIGUOUS_COLUMN,
-                     FORMAT("%s has more than one column \"%s\", %s", holder, name, purpose), NULL,
-                     NULL);
+                     FORMAT("%s has more than one column \"%s\", %s", holder, name, purpose),
+                     nullptr, nullptr);
         found = i;
     }
     if (found < 0)
         fail_sql(ERRCODE_UNDEFINED_COLUMN,
-                 FORMAT("%s has no column \"%s\", %s", holder, name, purpose), NULL,
+                 FORMAT("%s has no column \"%s\", %s", holder, name, purpose), nullptr,
                  hint_for_missing(descriptor, name, holder));
     return found;
 }
@@ -158,7 +158,7 @@ static void start_receiving(DestReceiver *base, int operation, TupleDesc descrip
         if (TupleDescAttr(descriptor, place)->atttypid !=
             source_type(source, source->selected[place]))
             fail_sql(ERRCODE_OBJECT_IN_USE, FORMAT("%s changed while it was read", source->name),
-                     NULL, NULL);
+                     nullptr, nullptr);
 }
 
 static void stop_receiving(DestReceiver *self)

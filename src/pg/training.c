@@ -61,7 +61,7 @@ static bool has_one_class(const Dataset *data)
     for (int row = 1; data->classes && row < data->n_rows; row++)
         if (data->classes[row] != data->classes[0])
             return false;
-    return data->classes != NULL;
+    return data->classes != nullptr;
 }
 
 bytea *train_on_scan(TrainingScan *scan, Recipe *recipe)
@@ -74,7 +74,7 @@ bytea *train_on_scan(TrainingScan *scan, Recipe *recipe)
         fitting.model = certain_stored_model(fitting.arena, fitting.data, recipe);
     } else {
         Shape shape =
-            shape_of_dataset(fitting.arena, fitting.data, training->is_quiet ? NULL : notice);
+            shape_of_dataset(fitting.arena, fitting.data, training->is_quiet ? nullptr : notice);
 
         shape.started_at = training->started_at > 0 ? training->started_at : clock_seconds();
         recipe_resolve(recipe, &shape);
@@ -85,7 +85,7 @@ bytea *train_on_scan(TrainingScan *scan, Recipe *recipe)
 
 bytea *train_on_source(Training *training, Source *source, Recipe *recipe)
 {
-    TrainingScan scan = {0};
+    TrainingScan scan = {};
     MemoryHint hint;
 
     memory_hint_start(&hint, &scan, recipe);

@@ -35,7 +35,7 @@ static LabelForecast forecast_label(const Arguments *arguments, const Field *lab
     if (!task)
         return is_textual(label->type.notation) ? LABEL_CLASSES : LABEL_EITHER;
     if (pg_strcasecmp(task, "classification") != 0 && pg_strcasecmp(task, "regression") != 0)
-        fail_with(ERROR_ARGUMENT, NULL, "It must be 'classification' or 'regression'.",
+        fail_with(ERROR_ARGUMENT, nullptr, "It must be 'classification' or 'regression'.",
                   "invalid task \"%.100s\"", task);
     return pg_strcasecmp(task, "regression") == 0 ? LABEL_NUMBER : LABEL_CLASSES;
 }
@@ -81,7 +81,7 @@ static void set_vector_length(TrainingScan *scan, RawColumn *raw, Field *field, 
 
     if (length == 0 || length > MAX_INPUT_FEATURES)
         fail_with(
-            length == 0 ? ERROR_DATA : ERROR_LIMIT, NULL,
+            length == 0 ? ERROR_DATA : ERROR_LIMIT, nullptr,
             "Each element is a feature. To train on sets of ids, name the column in categorical.",
             "column \"%s\" holds an array of %d numbers, and must hold from 1 to %d", field->name,
             length, MAX_INPUT_FEATURES);
@@ -98,7 +98,7 @@ static void add_features(TrainingScan *scan, const Datum *values, const bool *nu
     for (int i = 0; i < scan->table.n_columns; i++) {
         RawColumn *raw = &scan->table.columns[i];
         Field *field = &scan->reader->features[i];
-        Text text = {0};
+        Text text = {};
 
         if (raw->column.kind == COLUMN_VECTOR && raw->column.n_numbers == 0 && !nulls[field->place])
             set_vector_length(scan, raw, field, values[field->place]);
@@ -119,7 +119,7 @@ static void keep_row(void *context, const TrainingRow *row)
     const RowReader *reader = scan->reader;
 
     if (scan->table.n_rows == MAX_ROWS)
-        fail_with(ERROR_LIMIT, NULL, "Pass max_rows to train on a sample.",
+        fail_with(ERROR_LIMIT, nullptr, "Pass max_rows to train on a sample.",
                   "the source has more than %d rows", MAX_ROWS);
     if (reader->weight.place >= 0 || scan->sampler)
         PUT(&scan->weights, double, row->weight);
@@ -191,7 +191,7 @@ void training_scan_abandon(TrainingScan *scan)
 {
     if (scan->sampler)
         sampler_destroy(scan->sampler);
-    scan->sampler = NULL;
+    scan->sampler = nullptr;
 }
 
 void settle_label(LabelScan *label, const Arguments *arguments, Arena *arena, Table *table)
@@ -270,8 +270,8 @@ Dataset *training_scan_finish(TrainingScan *scan)
         fail_with(ERROR_DATA,
                   scan->n_unlabelled > 0 ? "The label is NULL in every row that could be used."
                   : scan->reader->weight.place >= 0 ? "Rows of weight zero are left out."
-                                                    : NULL,
-                  NULL, "%s has no rows to train on", scan->reader->source->name);
+                                                    : nullptr,
+                  nullptr, "%s has no rows to train on", scan->reader->source->name);
     if (scan->n_unlabelled > 0 && !training->is_quiet)
         notice(FORMAT("skipped %lld row%s whose label is NULL", (long long)scan->n_unlabelled,
                       scan->n_unlabelled == 1 ? "" : "s"));
@@ -285,6 +285,6 @@ Dataset *training_scan_finish(TrainingScan *scan)
             report(WARNING, ERRCODE_WARNING,
                    FORMAT("column \"%s\" alone predicts the label almost perfectly",
                           building.data->schema.columns[i].name),
-                   NULL, "If its value is not known before the label is, name it in exclude.");
+                   nullptr, "If its value is not known before the label is, name it in exclude.");
     return building.data;
 }

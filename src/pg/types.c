@@ -41,7 +41,7 @@ static const struct {
 static bool is_extension_type(Oid oid, const char *name)
 {
     HeapTuple tuple =
-        oid >= FirstNormalObjectId ? SearchSysCache1(TYPEOID, ObjectIdGetDatum(oid)) : NULL;
+        oid >= FirstNormalObjectId ? SearchSysCache1(TYPEOID, ObjectIdGetDatum(oid)) : nullptr;
 
     if (!tuple)
         return false;
@@ -183,7 +183,7 @@ void require_convertible(const ValueType *type, const Column *column)
         fail_sql(ERRCODE_DATATYPE_MISMATCH,
                  FORMAT("column \"%s\" has type %s, but the model needs %s", column->name,
                         string_to_engine(format_type_be(type->oid)), column_expects(column)),
-                 NULL, NULL);
+                 nullptr, nullptr);
 }
 
 int fix_output_settings(void)

@@ -13,10 +13,11 @@
 /* PostgreSQL keeps a command's progress for each backend, and its own views ignore this command. */
 #define FIT_COMMAND ((ProgressCommandType)0x454E53)
 
-enum { SHOWN_STAGE, SHOWN_PERCENT, SHOWN_SECONDS_LEFT, N_SHOWN, UNKNOWN = -1 };
+enum { SHOWN_STAGE, SHOWN_PERCENT, SHOWN_SECONDS_LEFT, N_SHOWN };
+enum { UNKNOWN = -1 };
 enum { NOTICES_AUTO, NOTICES_ON, NOTICES_OFF };
 
-static const double SECONDS_BETWEEN_NOTICES = 2;
+static constexpr double SECONDS_BETWEEN_NOTICES = 2;
 
 static const char *const stage_names[N_STAGES] = {
     [STAGE_READING] = "reading rows",        [STAGE_PREPARING] = "preparing features",
@@ -29,11 +30,11 @@ static int notices;
 void watch_define_setting(void)
 {
     static const struct config_enum_entry choices[] = {
-        {"auto", NOTICES_AUTO}, {"on", NOTICES_ON}, {"off", NOTICES_OFF}, {NULL}};
+        {"auto", NOTICES_AUTO}, {"on", NOTICES_ON}, {"off", NOTICES_OFF}, {nullptr}};
 
     DefineCustomEnumVariable("ensemble.progress", "Whether a long fit reports its progress.",
                              "Auto reports to psql, but not under pg_regress.", &notices,
-                             NOTICES_AUTO, choices, PGC_USERSET, 0, NULL, NULL, NULL);
+                             NOTICES_AUTO, choices, PGC_USERSET, 0, nullptr, nullptr, nullptr);
 }
 
 /* A fit inside COPY leaves the backend's one slot to that command. */
@@ -92,10 +93,10 @@ static void return_fit(FunctionCallInfo call, const PgBackendStatus *backend)
     bool is_visible = has_privs_of_role(GetUserId(), backend->st_userid) ||
                       has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
     Interval left = {.time = shown[SHOWN_SECONDS_LEFT] * USECS_PER_SEC};
-    ResultRow row = {0};
+    ResultRow row = {};
 
     row_add_int(&row, backend->st_procpid);
-    row_add_text(&row, is_visible ? stage_names[shown[SHOWN_STAGE]] : NULL);
+    row_add_text(&row, is_visible ? stage_names[shown[SHOWN_STAGE]] : nullptr);
     row_add(&row, Int32GetDatum(shown[SHOWN_PERCENT]),
             !is_visible || shown[SHOWN_PERCENT] == UNKNOWN);
     row_add(&row, IntervalPGetDatum(&left), !is_visible || shown[SHOWN_SECONDS_LEFT] == UNKNOWN);

@@ -6,7 +6,7 @@
 #include "pg/classes.h"
 #include "pg/parse.h"
 
-static const double LARGEST_WEIGHT = 1e100;
+static constexpr double LARGEST_WEIGHT = 1e100;
 
 void require_weight_type(const ValueType *type, const char *name)
 {
@@ -14,7 +14,7 @@ void require_weight_type(const ValueType *type, const char *name)
         fail_sql(ERRCODE_DATATYPE_MISMATCH,
                  FORMAT("weight_col \"%s\" has type %s, but weights must be numbers", name,
                         string_to_engine(format_type_be(type->oid))),
-                 NULL, NULL);
+                 nullptr, nullptr);
 }
 
 double read_weight(ValueType *type, Datum value, bool is_null, const char *name)
@@ -31,7 +31,7 @@ double read_weight(ValueType *type, Datum value, bool is_null, const char *name)
                  (int)Min(cell.text.length, 60), cell.text.data);
     }
     if (!(weight >= 0 && weight <= LARGEST_WEIGHT))
-        fail_with(ERROR_DATA, NULL,
+        fail_with(ERROR_DATA, nullptr,
                   "A weight must be zero or more. Rows of weight zero are left out.",
                   "weight_col \"%s\" is %s in a row", name,
                   isnan(weight) ? "NULL or NaN"
@@ -122,6 +122,7 @@ void apply_class_arguments(const Arguments *arguments, Table *table)
     else if (weights[strspn(weights, " \t\r\n")] == '{')
         weigh_named_classes(weights, &index, table->class_weights);
     else
-        fail_with(ERROR_ARGUMENT, NULL, "Pass 'balanced', or a JSON object such as '{\"yes\": 5}'.",
+        fail_with(ERROR_ARGUMENT, nullptr,
+                  "Pass 'balanced', or a JSON object such as '{\"yes\": 5}'.",
                   "invalid class_weight \"%.100s\"", weights);
 }

@@ -7,7 +7,7 @@ static const struct {
     const char *name, *values[2];
 } budgets[] = {
     {"n_estimators", {"30", "3"}}, {"hidden_layer_sizes", {"[32]", "[5, 3]"}},
-    {"max_iter", {NULL, "4"}},     {"folds", {"3", "2"}},
+    {"max_iter", {nullptr, "4"}},  {"folds", {"3", "2"}},
     {"trials", {"4", "2"}},        {"max_models", {"2", "2"}},
 };
 

@@ -228,9 +228,9 @@ Dataset *sample_dataset(Arena *arena, const Sample *sample, uint64_t seed)
                    .columns = columns,
                    .label = label_of(arena, design->n_classes),
                    .labels = (double *)labels.data,
-                   .weights = design->has_weights ? (double *)weights.data : NULL,
-                   .groups = design->has_groups ? (uint64_t *)groups.data : NULL,
-                   .times = design->has_times ? (double *)times.data : NULL};
+                   .weights = design->has_weights ? (double *)weights.data : nullptr,
+                   .groups = design->has_groups ? (uint64_t *)groups.data : nullptr,
+                   .times = design->has_times ? (double *)times.data : nullptr};
     Dataset *data = dataset_build(arena, &table, seed);
 
     arena_destroy(scratch);
@@ -339,7 +339,7 @@ bool scores_soundly(Predictor *predictor)
         Text text;
     } rows[] = {
         {1.5, {"level 1", 7}}, {4, {"shop 0", 6}}, {0, {"worda wordb unit", 16}},
-        {NAN, {NULL}},         {1e300, {"", 0}},   {-INFINITY, {"tag0\0tag4", 10}},
+        {NAN, {nullptr}},      {1e300, {"", 0}},   {-INFINITY, {"tag0\0tag4", 10}},
     };
 
     for (int i = 0; i < COUNT_OF(rows); i++) {

@@ -42,7 +42,7 @@ static void handle_error(const Error *error)
     jmp_buf *catcher = error_catcher;
 
     last_error = *error;
-    error_catcher = NULL;
+    error_catcher = nullptr;
     check(catcher, "unexpected error: %.300s", last_error_text());
     longjmp(*catcher, 1);
 }
@@ -60,9 +60,9 @@ void check_last_error(bool failed, ErrorKind kind, const char *words, const char
 int start_test(void **state)
 {
     *case_at_hand = '\0';
-    error_catcher = NULL;
+    error_catcher = nullptr;
     error_set_handler(handle_error);
-    pool_set_host_check(NULL);
+    pool_set_host_check(nullptr);
     kernels = kernels_for(SIMD_AUTO);
     arena = arena_root((size_t)2 << 30);
     return 0;

@@ -26,13 +26,13 @@ int end_test(void **state);
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
                                                                                                    \
         cmocka_set_test_filter(argc > 1 ? argv[1] : "*");                                          \
-        return cmocka_run_group_tests(tests, NULL, NULL) != 0;                                     \
+        return cmocka_run_group_tests(tests, nullptr, nullptr) != 0;                               \
     }
 
 /* Names the case at hand in any failure that follows. */
 void describe_case(const char *format, ...) PRINTF_LIKE(1);
 
-_Noreturn void fail_test(const char *file, int line, const char *message);
+[[noreturn]] void fail_test(const char *file, int line, const char *message);
 
 #define check(holds, ...) ((holds) ? (void)0 : fail_test(__FILE__, __LINE__, FORMAT(__VA_ARGS__)))
 
@@ -57,8 +57,8 @@ extern Error last_error;
         if (setjmp(catcher) == 0) {                                                                \
             (void)(statement);                                                                     \
         }                                                                                          \
-        (failed) = error_catcher == NULL;                                                          \
-        error_catcher = NULL;                                                                      \
+        (failed) = error_catcher == nullptr;                                                       \
+        error_catcher = nullptr;                                                                   \
     } while (0)
 
 void check_last_error(bool failed, ErrorKind kind, const char *words, const char *file, int line);

@@ -97,12 +97,12 @@ static void a_reader_refuses_what_no_writer_writes(void **state)
 
 static void fail_at_length(void *context)
 {
-    fail_with(ERROR_DATA, "detail", NULL, "%01000d", 7);
+    fail_with(ERROR_DATA, "detail", nullptr, "%01000d", 7);
 }
 
 static void catch_and_fail_again(void *inner)
 {
-    assert_false(attempt(fail_at_length, NULL, inner));
+    assert_false(attempt(fail_at_length, nullptr, inner));
     fail(ERROR_LIMIT, "outer");
 }
 
@@ -115,7 +115,7 @@ static void an_error_stops_at_the_innermost_attempt(void **state)
     assert_string_equal(inner.detail, "detail");
     assert_string_equal(inner.hint, "");
     assert_string_equal(outer.message, "outer");
-    assert_fails(ERROR_DATA, "detail", fail_at_length(NULL));
+    assert_fails(ERROR_DATA, "detail", fail_at_length(nullptr));
 }
 
 /* Stored dictionaries hold these hashes. The values are those of XXH3 and SplitMix64. */
@@ -124,7 +124,7 @@ static void hashes_never_change(void **state)
     assert_int_equal(hash_bytes("", 0), 0x2d06800538d394c2);
     assert_true(
         digests_equal(digest_bytes("", 0), (Digest){0x6001c324468d497f, 0x99aa06d3014798d8}));
-    assert_int_equal(random_bits(&(Random){0}), 0xe220a8397b1dcdaf);
+    assert_int_equal(random_bits(&(Random){}), 0xe220a8397b1dcdaf);
     assert_int_not_equal(hash_combine(1, 2), hash_combine(2, 1));
 }
 
@@ -204,7 +204,7 @@ static void selection_finds_every_rank(void **state)
 
 static void every_order_is_as_likely(void **state)
 {
-    int counts[9] = {0};
+    int counts[9] = {};
     Random random = {1};
 
     for (int run = 0; run < 60000; run++) {

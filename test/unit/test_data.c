@@ -37,7 +37,7 @@ static void weights_have_a_mean_of_one(void **state)
 {
     View view = view_of((Design){100, 2, WITH_NUMBERS, .has_weights = true});
 
-    assert_near(view_weight(&view, NULL), 100, 1e-4);
+    assert_near(view_weight(&view, nullptr), 100, 1e-4);
     assert_true(view.data->weights[0] != view.data->weights[1]);
 }
 
@@ -58,7 +58,7 @@ static const Feature *binned(int n_rows, float (*value_of)(int row))
 
     for (int row = 0; row < n_rows; row++)
         feature->values[row] = value_of(row);
-    features_bin(arena, feature, 1, NULL, n_rows, n_rows);
+    features_bin(arena, feature, 1, nullptr, n_rows, n_rows);
     return feature;
 }
 
@@ -83,7 +83,7 @@ static void few_values_get_a_bin_each(void **state)
 static void a_heavy_value_leaves_the_other_bins_even(void **state)
 {
     const Feature *feature = binned(50800, half_zeros);
-    int counts[256] = {0};
+    int counts[256] = {};
 
     for (int row = 0; row < 50800; row++)
         counts[feature->bins[row]]++;
@@ -172,7 +172,7 @@ static void metrics_of_classes_match_their_definitions(void **state)
 static void metrics_of_values_match_their_definitions(void **state)
 {
     static const double predictions[] = {1, 4, 4}, truths[] = {1, 3, 7}, weights[] = {2, 1, 1};
-    Outcomes outcomes = {&(Label){0}, 3, predictions, truths, weights};
+    Outcomes outcomes = {&(Label){}, 3, predictions, truths, weights};
 
     assert_near(metric_score(arena, METRIC_RMSE, &outcomes), sqrt(2.5), 1e-12);
     assert_near(metric_score(arena, METRIC_MAE, &outcomes), 1, 1e-12);

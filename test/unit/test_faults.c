@@ -28,16 +28,16 @@ static bool strikes(Fault *fault)
 
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
-__typeof__(pthread_create) __real_pthread_create, __wrap_pthread_create;
+typeof(pthread_create) __real_pthread_create, __wrap_pthread_create;
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return strikes(&allocations) ? NULL : __real_calloc(count, size);
+    return strikes(&allocations) ? nullptr : __real_calloc(count, size);
 }
 
 void *__wrap_realloc(void *block, size_t size)
 {
-    return strikes(&allocations) ? NULL : __real_realloc(block, size);
+    return strikes(&allocations) ? nullptr : __real_realloc(block, size);
 }
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,

@@ -20,7 +20,7 @@ typedef struct Run {
 static void run_everywhere(void (*test)(Run *run, int size), int max_size)
 {
     for (const int *size = sizes; size < sizes + COUNT_OF(sizes) && *size <= max_size; size++) {
-        Bytes portable = {0};
+        Bytes portable = {};
 
         for (Simd simd = SIMD_PORTABLE; simd > SIMD_AUTO; simd--) {
             Run run = {kernels_for(simd), {*size}, {arena}};
@@ -89,7 +89,7 @@ KERNEL_TEST(sums, INT32_MAX)
     const float *a = random_floats(run, size), *b = random_floats(run, size);
     double actual[] = {run->kernels->dot(a, b, size), run->kernels->sum(a, size),
                        run->kernels->sum_magnitudes(a, size)};
-    double expected[3] = {0};
+    double expected[3] = {};
 
     for (int i = 0; i < size; i++) {
         expected[0] += (double)a[i] * b[i];
@@ -274,10 +274,10 @@ static void check_cut(Run *run, Cut cut, const SplitRule *rule, const Packed *hi
 
 KERNEL_TEST(best_cuts, MAX_BINS)
 {
-    int32_t bins[SMALL_NODE_ROWS] = {0}, gradients[SMALL_NODE_ROWS], hessians[SMALL_NODE_ROWS];
+    int32_t bins[SMALL_NODE_ROWS] = {}, gradients[SMALL_NODE_ROWS], hessians[SMALL_NODE_ROWS];
 
     for (int n_rows = 1; n_rows <= SMALL_NODE_ROWS; n_rows++) {
-        Packed histogram[MAX_BINS] = {0};
+        Packed histogram[MAX_BINS] = {};
         SplitRule rule = {.min_hessian = 120, .l2 = 3};
 
         for (int i = 0; i < n_rows; i++) {

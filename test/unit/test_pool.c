@@ -39,7 +39,7 @@ static void visit_tree(void *root)
 static void nested_tasks_each_run_once(void **state)
 {
     for (int n_threads = 0; n_threads <= N_THREADS; n_threads++) {
-        int visits[N_LEAVES] = {0};
+        int visits[N_LEAVES] = {};
 
         run_on_threads(arena, n_threads, visit_tree, &(Branch){visits, 0, N_LEAVES, -1});
         for (int leaf = 0; leaf < N_LEAVES; leaf++)
@@ -50,7 +50,7 @@ static void nested_tasks_each_run_once(void **state)
 static void the_host_gets_a_nested_error_and_not_the_cancels_that_follow(void **state)
 {
     for (int leaf = 0; leaf < N_LEAVES; leaf += 19) {
-        int visits[N_LEAVES] = {0};
+        int visits[N_LEAVES] = {};
         Branch root = {visits, 0, N_LEAVES, leaf};
 
         assert_fails(ERROR_DATA, FORMAT("leaf %d failed", leaf),
@@ -67,7 +67,7 @@ static void spin_until_cancelled(void *context, int index)
     Spinners *spinners = context;
     sigset_t blocked;
 
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
     spinners->n_open_to_signals += !sigismember(&blocked, SIGINT) ||
                                    !sigismember(&blocked, SIGTERM) ||
                                    !sigismember(&blocked, SIGUSR1);
@@ -82,7 +82,7 @@ static void start_spinners(void *spinners)
 
 static void workers_run_side_by_side_with_signals_blocked_until_stopped(void **state)
 {
-    Spinners spinners = {0};
+    Spinners spinners = {};
     Pool *pool = pool_start(arena, N_THREADS, start_spinners, &spinners);
     sigset_t blocked;
 
@@ -91,7 +91,7 @@ static void workers_run_side_by_side_with_signals_blocked_until_stopped(void **s
     assert_int_equal(pool_stop(pool)->kind, ERROR_CANCELLED);
     assert_int_equal(spinners.n_started, N_THREADS);
     assert_int_equal(spinners.n_open_to_signals, 0);
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
     assert_false(sigismember(&blocked, SIGINT));
 }
 
@@ -102,7 +102,7 @@ static void interrupt(void)
 
 static void only_the_host_runs_the_hosts_check(void **state)
 {
-    int visits[N_LEAVES] = {0};
+    int visits[N_LEAVES] = {};
     Branch root = {visits, 0, N_LEAVES, -1};
 
     pool_set_host_check(interrupt);

@@ -47,7 +47,7 @@ static bool try_to_fit(Trial *trial)
 static void for_each_trial(uint64_t seed, void (*property)(Trial *trial))
 {
     const char *asked = getenv("PROPERTY_RUNS");
-    long n_runs = asked ? strtol(asked, NULL, 10) : 150, n_fitted = 0;
+    long n_runs = asked ? strtol(asked, nullptr, 10) : 150, n_fitted = 0;
 
     for (long run = 0; run < n_runs; run++) {
         Random random = {hash_combine(seed, run)};

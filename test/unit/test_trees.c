@@ -92,7 +92,7 @@ static void check_scores(Grove *grove, const Bytes *stored, const Label *label)
 {
     Reader reader = {arena, stored->data, stored->data + stored->length};
     Opener opener = opener_new(&reader, label,
-                               space_extend(arena, (Space){0}, grove->features, grove->n_features));
+                               space_extend(arena, (Space){}, grove->features, grove->n_features));
     Model *model = model_open(&opener);
     Row row = row_new(arena, grove->n_features);
 
@@ -118,7 +118,7 @@ static void check_grove(Grove grove)
 
     make_features(&grove);
     grove.nodes = NEW_ZEROED(arena, Node, grove.n_trees * (2 * grove.max_splits + 1));
-    boosted_write_start(grove.n_trees, &(double){0}, &label, &stored);
+    boosted_write_start(grove.n_trees, &(double){}, &label, &stored);
     for (int tree = 0; tree < grove.n_trees; tree++)
         grow(&grove, tree_of(&grove, tree),
              tree == 0 ? grove.max_splits : random_below(&grove.random, grove.max_splits + 1),
@@ -153,7 +153,7 @@ static void trees_of_any_size(void **state)
 
     for (int i = 0; i < 3 * COUNT_OF(n_splits); i++)
         check_grove((Grove){{i}, 8, 64, n_splits[i / 3], i % 3});
-    check_grove((Grove){{0}, 20000, 2, 20000, NUMBERS}); /* too wide and large for plain nodes */
+    check_grove((Grove){{}, 20000, 2, 20000, NUMBERS}); /* too wide and large for plain nodes */
 }
 
 RUN_TESTS(TEST(rows_of_any_width), TEST(any_number_of_trees), TEST(trees_of_any_size))

@@ -3,16 +3,20 @@
 #include "model/linear.h"
 
 /* Keeps the bias of a class with no rows finite. */
-static const float BIAS_PENALTY = 1e-4f;
+static constexpr float BIAS_PENALTY = 1e-4f;
 
 /* `tol` bounds a gradient in scikit-learn. The objective's share that it stands for is far less. */
-static const double OBJECTIVE_SHARE_OF_TOL = 0.01;
+static constexpr double OBJECTIVE_SHARE_OF_TOL = 0.01;
 
 #define C_PARAMETER                                                                                \
-    {                                                                                              \
-        "C", PARAMETER_REAL, "1", 1e-9, 1e12, NULL, "The inverse of the penalty's strength.",      \
-            "log_range(0.001, 100)"                                                                \
-    }
+    {"C",                                                                                          \
+     PARAMETER_REAL,                                                                               \
+     "1",                                                                                          \
+     1e-9,                                                                                         \
+     1e12,                                                                                         \
+     nullptr,                                                                                      \
+     "The inverse of the penalty's strength.",                                                     \
+     "log_range(0.001, 100)"}
 
 /* clang-format off */
 #define LINEAR_PARAMETERS \
@@ -20,8 +24,8 @@ static const double OBJECTIVE_SHARE_OF_TOL = 0.01;
      "The kind of penalty on the weights."}, \
     {"l1_ratio", PARAMETER_REAL, "none", 0, 1, "none", \
      "The L1 share of an elastic net, which giving it selects; else 0.5.", "any(none, none, 0.5, 1)"}, \
-    {"max_iter", PARAMETER_INTEGER, "300", 1, 1e7, NULL, "The most solver steps."}, \
-    {"tol", PARAMETER_REAL, "0.0001", 0, 1, NULL, "How near the optimum the solver must get."}, \
+    {"max_iter", PARAMETER_INTEGER, "300", 1, 1e7, nullptr, "The most solver steps."}, \
+    {"tol", PARAMETER_REAL, "0.0001", 0, 1, nullptr, "How near the optimum the solver must get."}, \
     SCALE_PARAMETER, COMMON_PARAMETERS
 /* clang-format on */
 
@@ -51,7 +55,7 @@ static void set_penalties(const Fit *fit, const Encoder *encoder, double strengt
     }
     l2[width] = view_label(fit->view)->n_classes > 0 ? BIAS_PENALTY : 0;
     problem->l2 = l2;
-    problem->l1 = share * strength > 0 ? l1 : NULL;
+    problem->l1 = share * strength > 0 ? l1 : nullptr;
 }
 
 static void fit_linear(const Fit *fit, LossKind kind, double strength, double epsilon)
@@ -102,7 +106,7 @@ const Learner logistic_regression = {
 
 const Learner ridge = {
     "ridge",
-    (const Parameter[]){{"alpha", PARAMETER_REAL, "1", 0, 1e12, NULL, "The penalty's strength.",
+    (const Parameter[]){{"alpha", PARAMETER_REAL, "1", 0, 1e12, nullptr, "The penalty's strength.",
                          "log_range(0.01, 1000)"},
                         LINEAR_PARAMETERS},
     .gives_margins = true,
@@ -112,7 +116,7 @@ const Learner ridge = {
 const Learner linear_svm = {
     "linear_svm",
     (const Parameter[]){C_PARAMETER,
-                        {"epsilon", PARAMETER_REAL, "0", 0, 100, NULL,
+                        {"epsilon", PARAMETER_REAL, "0", 0, 100, nullptr,
                          "For regression: the error that is free, in deviations of the label."},
                         LINEAR_PARAMETERS},
     .gives_margins = true,

@@ -12,9 +12,9 @@
 enum { N_FOLDS = 3, MIN_ROWS = 60 };
 
 static const PoolingPrior POOL_PRIOR = {.total = 16, .shares = 12, .biases = 50};
-static const double CLEAR_GAIN = 5; /* in log likelihood */
-static const double PENALTY_STEP = 4;
-static const double MAX_PASS_WORK = 2e9;
+static constexpr double CLEAR_GAIN = 5; /* in log likelihood */
+static constexpr double PENALTY_STEP = 4;
+static constexpr double MAX_PASS_WORK = 2e9;
 
 typedef struct Fold {
     LinearProblem train, valid;
@@ -110,11 +110,11 @@ static float *fit_correction(const Fit *fit, const Pooling *pooling, const Encod
 {
     Design design = design_build(fit->arena, encoder, fit->view);
     float *l2 = NEW(fit->arena, float, design.width + 1);
-    LinearProblem problem = {&design, pooling->loss, pooling->scores, l2, NULL, 50, 1e-4};
+    LinearProblem problem = {&design, pooling->loss, pooling->scores, l2, nullptr, 50, 1e-4};
     double penalty = choose_penalty(fit, &problem, l2);
 
     if (penalty == 0)
-        return NULL;
+        return nullptr;
 
     float *weights = NEW_ZEROED(fit->arena, float, linear_n_weights(&problem));
 

@@ -98,7 +98,7 @@ static Moments moments_of_errors(const View *members)
 {
     const Dataset *data = members->data;
     Moments label = view_label_moments(members);
-    double least = INFINITY, total = view_weight(members, NULL);
+    double least = INFINITY, total = view_weight(members, nullptr);
 
     for (int m = 0; m < members->n_features; m++) {
         double squares = 0;
@@ -136,8 +136,9 @@ Pooling pooling_fit(Arena *arena, const View *view, PoolingPrior prior)
     float *point = NEW_ZEROED(scratch, float, size);
 
     pooling.loss = loss_natural(arena, view, pooling.moments);
-    pooling.scores = NEW(arena, float, problem.members.n_tiles *n_scores *TILE);
-    minimize(scratch, &(Objective){size, &problem, evaluate, precondition, NULL, 100, 1e-6}, point);
+    pooling.scores = NEW(arena, float, problem.members.n_tiles * n_scores * TILE);
+    minimize(scratch, &(Objective){size, &problem, evaluate, precondition, nullptr, 100, 1e-6},
+             point);
     evaluate(&problem, point, NEW(scratch, float, size));
     arena_destroy(scratch);
     return pooling;

@@ -76,7 +76,7 @@ static void score_tile(const Solver *self, Shard *shard, int tile)
                                  design_column(design, tile, 0), TILE, shard->scores, TILE,
                                  .accumulate = true});
     if (design->width > design->n_numbers && n_scores == 1)
-        add_sparse_scores(design, tile, self->weights, 1, &(float){0}, shard->scores);
+        add_sparse_scores(design, tile, self->weights, 1, &(float){}, shard->scores);
     else if (design->width > design->n_numbers)
         add_sparse_scores(design, tile, self->weights, n_scores, shard->by_row, shard->scores);
 }
@@ -264,7 +264,7 @@ static Solver solver_new(Arena *arena, const LinearProblem *problem)
     double work = (double)design->n_rows * (design->n_numbers / 8.0 + 4) +
                   (double)design->starts[design->n_rows];
     double affordable = MIN(work * (double)n_scores / SHARD_WORK, work / (4.0 * design->width + 1));
-    Solver self = {problem, NULL, n_scores, padded, 1};
+    Solver self = {problem, nullptr, n_scores, padded, 1};
 
     while (2 * self.n_shards <= MIN(affordable, MIN(design->n_tiles, MAX_SHARDS)))
         self.n_shards *= 2;
@@ -280,7 +280,7 @@ void linear_solve(Arena *parent, const LinearProblem *problem, float *weights)
     Arena *arena = arena_child(parent);
     Solver self = solver_new(arena, problem);
     size_t size = linear_n_weights(problem);
-    float *l1 = problem->l1 ? NEW(arena, float, size) : NULL;
+    float *l1 = problem->l1 ? NEW(arena, float, size) : nullptr;
 
     for (size_t i = 0; l1 && i < size; i++)
         l1[i] = problem->l1[i / self.n_scores];

@@ -13,10 +13,12 @@ enum {
     MAX_PARTS = 16,
 };
 
-static const double MIN_LEAF_HESSIAN = 1e-3;
+static constexpr double MIN_LEAF_HESSIAN = 1e-3;
 
 /* In rows. */
-static const double LEVEL_SMOOTHING = 10, MIN_LEVEL_ROWS = 10, LEVEL_L2 = 10;
+static constexpr double LEVEL_SMOOTHING = 10;
+static constexpr double MIN_LEVEL_ROWS = 10;
+static constexpr double LEVEL_L2 = 10;
 
 typedef struct Range {
     int start, count;
@@ -101,13 +103,13 @@ static void drop_histogram(BoostedGrower *g, Leaf *leaf)
 {
     if (leaf->histogram)
         g->free_histograms[g->n_free++] = leaf->histogram;
-    leaf->histogram = NULL;
+    leaf->histogram = nullptr;
 }
 
 /* When the pool is empty, the least promising leaf gives its histogram up. */
 static Packed *take_histogram(BoostedGrower *g)
 {
-    Leaf *least = NULL;
+    Leaf *least = nullptr;
 
     if (g->n_free == 0 && g->n_unmade > 0) {
         g->n_unmade--;
@@ -357,7 +359,7 @@ static void sum_block(void *context, int block)
     for (int l = 0; l < g->n_leaves; l++) {
         Range range = within_block(g, g->leaves[l].active, block);
         const int *row = g->rows + range.start, *end = row + range.count;
-        Sums sums = {0};
+        Sums sums = {};
 
         for (; row + 1 < end; row += 2) {
             sums.gradient += g->gradients[row[0]] + g->gradients[row[1]];
@@ -425,7 +427,7 @@ void boosted_tree_grow(BoostedGrower *g, const RowChoice *choice, const float *g
     g->n_leaves = 1;
     g->leaves[0] =
         (Leaf){0, 0, {0, choice->n_active}, {choice->n_active, n_rows - choice->n_active}};
-    find_splits(g, g->leaves, NULL);
+    find_splits(g, g->leaves, nullptr);
     while (g->frontier.count > 0 && g->n_leaves < g->rule.max_leaves)
         split_leaf(g, &g->leaves[frontier_pop(&g->frontier)]);
 

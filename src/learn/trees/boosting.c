@@ -10,7 +10,7 @@
 enum { TILES_A_TASK = 64, MIN_ROWS_TO_STOP_EARLY = 100, FIXED_ROUNDS = 100 };
 
 /* A nearly pure leaf has almost no curvature, and Newton's step would be wild. */
-static const double MAX_LOG_ODDS_STEP = 20;
+static constexpr double MAX_LOG_ODDS_STEP = 20;
 
 typedef struct Booster {
     const Fit *fit;
@@ -119,7 +119,7 @@ static void differentiate_tiles(void *context, int task)
 
         for (size_t k = 0; k < b->n_scores; k++)
             memcpy(tile + k * TILE, b->scores + k * b->stride + at, sizeof losses);
-        loss_of_rows(&b->loss, at, tile, skipped < TILE ? losses : NULL);
+        loss_of_rows(&b->loss, at, tile, skipped < TILE ? losses : nullptr);
         loss += kernels->dot(losses + skipped, b->loss.weights + at + skipped, TILE - skipped);
         for (size_t k = 0; k < b->n_scores; k++) {
             memcpy(b->gradients + k * b->stride + at, tile + k * TILE, sizeof losses);
@@ -188,7 +188,7 @@ static int run_rounds(Booster *b, size_t *kept)
     bool stops_early = b->table.n_rows > b->table.n_train;
     int n_rounds = recipe_int(recipe, "n_estimators"), n_kept = 0;
     double share = recipe_number(recipe, "subsample"), least = INFINITY;
-    int *spare = share < 1 ? NEW(b->fit->arena, int, b->table.n_train) : NULL;
+    int *spare = share < 1 ? NEW(b->fit->arena, int, b->table.n_train) : nullptr;
 
     if (!stops_early && recipe_flag(recipe, "early_stopping"))
         n_rounds = MIN(n_rounds, FIXED_ROUNDS);
@@ -216,7 +216,7 @@ static int run_rounds(Booster *b, size_t *kept)
 static void fit_boosting(const Fit *fit)
 {
     Booster b = {fit};
-    Splits holdout = {0};
+    Splits holdout = {};
 
     if (recipe_flag(fit->recipe, "early_stopping") && fit->view->n_rows >= MIN_ROWS_TO_STOP_EARLY)
         holdout = split_holdout(fit->arena, fit->view,
@@ -265,7 +265,7 @@ static void resolve_boosting(Recipe *recipe, const Shape *shape)
 static const Parameter parameters[] = {
     {"n_estimators", PARAMETER_INTEGER, "auto", 1, 1e6, "auto",
      "The most rounds. Auto is 100, or up to 2,000 with early stopping."},
-    {"learning_rate", PARAMETER_REAL, "0.1", 1e-6, 1, NULL, "How much of each tree is added.",
+    {"learning_rate", PARAMETER_REAL, "0.1", 1e-6, 1, nullptr, "How much of each tree is added.",
      "log_range(0.02, 0.1)"},
     {"max_leaf_nodes", PARAMETER_INTEGER, "31", 2, 65536, "none", "The most leaves in a tree.",
      "log_range(4, 128)"},
@@ -273,11 +273,11 @@ static const Parameter parameters[] = {
     {"min_samples_leaf", PARAMETER_INTEGER, "auto", 1, MAX_ROWS, "auto",
      "The fewest rows in a leaf. Auto is 20, or a twentieth of the rows if that is less.",
      "log_range(2, 50)"},
-    {"l2_regularization", PARAMETER_REAL, "1", 0, 1e9, NULL, "The penalty on leaf values.",
+    {"l2_regularization", PARAMETER_REAL, "1", 0, 1e9, nullptr, "The penalty on leaf values.",
      "log_range(0.1, 30)"},
-    {"min_split_gain", PARAMETER_REAL, "0.001", 0, 1e9, NULL,
+    {"min_split_gain", PARAMETER_REAL, "0.001", 0, 1e9, nullptr,
      "For classes, the least gain in twice the log likelihood that is worth a split."},
-    {"subsample", PARAMETER_REAL, "1", 0.001, 1, NULL, "The share of rows that each round sees.",
+    {"subsample", PARAMETER_REAL, "1", 0.001, 1, nullptr, "The share of rows that each round sees.",
      "any(1, 1, range(0.6, 0.9))"},
     {"max_features", PARAMETER_COUNT_OR_FRACTION, "1.0", 1, MAX_FEATURES, "sqrt, log2, none",
      "The features tried at each split.", "range(0.2, 0.9)"},
@@ -286,10 +286,12 @@ static const Parameter parameters[] = {
     PAIRS_PARAMETERS,
     {"early_stopping", PARAMETER_BOOLEAN, "true",
      .description = "Whether to hold out rows, and keep the rounds that were best on them."},
-    {"validation_fraction", PARAMETER_REAL, "0.1", 0.001, 0.9, NULL, "The share of rows held out."},
-    {"n_iter_no_change", PARAMETER_INTEGER, "30", 1, 1e6, NULL,
+    {"validation_fraction", PARAMETER_REAL, "0.1", 0.001, 0.9, nullptr,
+     "The share of rows held out."},
+    {"n_iter_no_change", PARAMETER_INTEGER, "30", 1, 1e6, nullptr,
      "Stop after this many rounds without a better loss."},
-    {"tol", PARAMETER_REAL, "1e-05", 0, 1, NULL, "The share by which a better loss must be lower."},
+    {"tol", PARAMETER_REAL, "1e-05", 0, 1, nullptr,
+     "The share by which a better loss must be lower."},
     COMMON_PARAMETERS,
 };
 

@@ -115,7 +115,7 @@ ALWAYS_INLINE void flag_bins(size_t first, int count, const uint8_t *bins, size_
 /* Setting a bit waits for the last one, so many bins set bytes, which are then packed. */
 BinSet bins_seen(const uint8_t *bins, size_t stride, int count)
 {
-    BinSet seen = {0};
+    BinSet seen = {};
 
     if (count <= FEW_BINS) {
         for (int i = 0; i < count; i++)
@@ -123,7 +123,7 @@ BinSet bins_seen(const uint8_t *bins, size_t stride, int count)
         return seen;
     }
 
-    uint64_t flags[MAX_BINS / 8] = {0};
+    uint64_t flags[MAX_BINS / 8] = {};
 
     IN_BATCHES(count, flag_bins, bins, stride, (uint8_t *)flags);
     for (int i = 0; i < MAX_BINS / 8; i++)

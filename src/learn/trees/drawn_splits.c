@@ -36,7 +36,7 @@ ALWAYS_INLINE LaneBins lesser(LaneBins a, LaneBins b)
 
 static Spans find_spans(const uint8_t *bins, int n_rows)
 {
-    Spans spans = {~(LaneBins){0}, {0}, ~(LaneBins){0}};
+    Spans spans = {~(LaneBins){}, {}, ~(LaneBins){}};
 
     for (size_t i = 0; i < (size_t)n_rows; i++) {
         LaneBins row;

@@ -4,8 +4,8 @@
 #include "learn/learner.h"
 #include "learn/trees/forest_node.h"
 
-static const double DEFAULT_TOTAL_LEAVES = 4e6;
-static const double STORED_BYTES_A_LEAF = 10;
+static constexpr double DEFAULT_TOTAL_LEAVES = 4e6;
+static constexpr double STORED_BYTES_A_LEAF = 10;
 
 /* A node that is not yet split. */
 typedef struct Bud {
@@ -256,14 +256,14 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
     double leaves = most_leaves(recipe, shape);
 
     if (recipe_is(recipe, "max_features", "auto"))
-        *recipe_setting(recipe, "max_features") = shape->label->n_classes > 0
-                                                      ? (Setting){"sqrt"}
-                                                      : (Setting){NULL, 0.75, .is_fraction = true};
+        *recipe_setting(recipe, "max_features") =
+            shape->label->n_classes > 0 ? (Setting){"sqrt"}
+                                        : (Setting){nullptr, 0.75, .is_fraction = true};
     resolve_cap(recipe, shape, "max_leaf_nodes", leaves,
                 CLAMP(DEFAULT_TOTAL_LEAVES / n_trees, 2, MAX_TREE_LEAVES));
     leaves = MIN(leaves, recipe_limit(recipe, "max_leaf_nodes"));
     if (leaves > MAX_TREE_LEAVES)
-        fail_with(ERROR_LIMIT, NULL, "Set max_leaf_nodes or min_samples_leaf.",
+        fail_with(ERROR_LIMIT, nullptr, "Set max_leaf_nodes or min_samples_leaf.",
                   "a tree could have %.0f leaves, and the limit is %d", leaves, MAX_TREE_LEAVES);
     expect_model_bytes(recipe, shape, STORED_BYTES_A_LEAF * leaves * n_trees);
     recipe->seconds = 1e-9 * n_trees * shape->n_rows * ilogb(leaves + 2) *
@@ -275,9 +275,9 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
     {"max_depth", PARAMETER_INTEGER, "none", 1, 1e6, "none", "The most splits above a leaf."}, \
     {"max_leaf_nodes", PARAMETER_INTEGER, "auto", 2, MAX_TREE_LEAVES, "auto, none", \
      "The most leaves in a tree. Auto allows 4 million in all."}, \
-    {"min_samples_leaf", PARAMETER_INTEGER, "1", 1, MAX_ROWS, NULL, "The fewest rows in a leaf.", \
+    {"min_samples_leaf", PARAMETER_INTEGER, "1", 1, MAX_ROWS, nullptr, "The fewest rows in a leaf.", \
      "log_range(1, 20)"}, \
-    {"min_samples_split", PARAMETER_INTEGER, "2", 2, MAX_ROWS, NULL, \
+    {"min_samples_split", PARAMETER_INTEGER, "2", 2, MAX_ROWS, nullptr, \
      "The fewest rows in a node that is split."}, \
     {"max_features", PARAMETER_COUNT_OR_FRACTION, default_features, 1, MAX_FEATURES, \
      "auto, sqrt, log2, none", \
@@ -286,7 +286,7 @@ static void resolve_forest(Recipe *recipe, const Shape *shape)
     COMMON_PARAMETERS
 
 #define FOREST_PARAMETERS(default_bootstrap) \
-    {"n_estimators", PARAMETER_INTEGER, "100", 1, 100000, NULL, "The number of trees."}, \
+    {"n_estimators", PARAMETER_INTEGER, "100", 1, 100000, nullptr, "The number of trees."}, \
     {"bootstrap", PARAMETER_BOOLEAN, default_bootstrap, \
      .description = "Whether each tree draws its rows with replacement."}, \
     {"max_samples", PARAMETER_COUNT_OR_FRACTION, "none", 1, MAX_ROWS, "none", \

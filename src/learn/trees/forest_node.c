@@ -55,15 +55,14 @@ NodeSearch node_search_new(Arena *arena, const View *view, const uint8_t *by_row
     s.sparse_rows = view->data->n_rows / SPARSE_SHARE;
     s.gradients = NEW(arena, int32_t, view->n_rows);
     s.hessians = NEW(arena, int32_t, view->n_rows);
-    s.bins =
-        NEW_ZEROED(arena, uint8_t, (size_t)view->n_rows * (draws_thresholds ? DRAWN_TESTS : 1));
+    s.bins = NEW_ZEROED(arena, uint8_t, (size_t)view->n_rows *(draws_thresholds ? DRAWN_TESTS : 1));
     if (n_classes > 2) {
         s.present = NEW(arena, int, n_classes);
         s.class_weights = NEW(arena, int32_t, n_classes);
     }
     if (n_classes > 2 && !draws_thresholds) {
-        s.left_weights = NEW_ZEROED(arena, int32_t, MAX_BINS * n_classes);
-        s.class_histogram = NEW_ZEROED(arena, int32_t, MAX_BINS * n_classes);
+        s.left_weights = NEW_ZEROED(arena, int32_t, MAX_BINS *n_classes);
+        s.class_histogram = NEW_ZEROED(arena, int32_t, MAX_BINS *n_classes);
     }
     return s;
 }
@@ -156,7 +155,7 @@ static double quantize_values(NodeSearch *s)
 static void try_few_rows(NodeSearch *s, int index, Candidate *best)
 {
     BinColumn column = node_column(s, index, s->n_samples);
-    int32_t bins[SMALL_NODE_ROWS] = {0};
+    int32_t bins[SMALL_NODE_ROWS] = {};
     bool has_nulls = false;
 
     for (int i = 0; i < s->n_samples; i++) {
@@ -195,7 +194,7 @@ static void try_histogram(NodeSearch *s, int index, const Feature *feature, Cand
 
     memset(histogram, 0, feature_n_bins(feature) * sizeof(Packed));
     IN_BATCHES(s->n_samples, add_samples, samples, gradients, column, histogram);
-    consider_histogram(best, index, feature, histogram, &s->rule, &(LevelRule){0});
+    consider_histogram(best, index, feature, histogram, &s->rule, &(LevelRule){});
 }
 
 /* The gain of a split that leaves both sides pure, or infinity if there can be none. */

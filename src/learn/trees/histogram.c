@@ -37,7 +37,7 @@ static void fill_panel(void *context, int index)
 
     panel->first = table->view->n_features * index / table->n_panels;
     panel->count = table->view->n_features * (index + 1) / table->n_panels - panel->first;
-    panel->bins = NEW(job->arena, uint8_t, n_train * PANEL_WIDTH);
+    panel->bins = NEW(job->arena, uint8_t, n_train *PANEL_WIDTH);
     for (int f = panel->first; f < panel->first + panel->count; f++)
         table->columns[f] = copy_column(job, f);
     for (size_t start = 0; start < n_train; start += BLOCK_ROWS) {
