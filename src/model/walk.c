@@ -26,10 +26,12 @@ static size_t survey(const Walk *walk, uint32_t *is_used)
 
     for (const WalkNode *node = walk->nodes; node < walk->nodes + walk->roots[walk->n_trees];
          node++) {
-        distances |= node_distance(*node);
+        size_t distance = node_distance(*node), set = node_set(*node);
+
+        distances |= distance;
         /* No threshold is low enough for the set that sends every bin right. */
-        is_plain &= (node_distance(*node) == 0) | ((node_set(*node) < NUMBER_SETS * SET_WORDS) &
-                                                   (node_set(*node) != MAX_BINS * SET_WORDS));
+        is_plain &=
+            (distance == 0) | ((set < NUMBER_SETS * SET_WORDS) & (set != MAX_BINS * SET_WORDS));
         is_used[source_of(*node)] = true;
     }
     return is_plain ? distances : SIZE_MAX;
